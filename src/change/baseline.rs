@@ -1,0 +1,1 @@
+//! The state that an agent's work is measured from.

@@ -1,0 +1,1 @@
+//! Writes a state into a scratch folder.

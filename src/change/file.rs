@@ -1,0 +1,172 @@
+//! One file on one side of a change, and the pair of both sides.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use git2::Oid;
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+use super::Side;
+use super::state::Objects;
+
+/// A larger file is not read as text.
+pub const MAX_FILE_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+impl Mode {
+    /// `None` for a folder.
+    pub(super) fn from_git(mode: i32) -> Option<Self> {
+        match mode & 0o170_000 {
+            0o100_000 if mode & 0o100 != 0 => Some(Self::Executable),
+            0o100_000 => Some(Self::File),
+            0o120_000 => Some(Self::Symlink),
+            0o160_000 => Some(Self::Submodule),
+            _ => None,
+        }
+    }
+}
+
+/// A file as it stands in one state. Its content is read on first use.
+pub struct Version {
+    pub path: String,
+    pub mode: Mode,
+    pub(super) content: Content,
+    text: OnceLock<Option<Arc<str>>>,
+}
+
+pub(super) enum Content {
+    Stored(Oid, Arc<Objects>),
+    InMemory(Vec<u8>),
+}
+
+/// Bytes as text, with no byte order mark and with `\n` line ends.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n")) } else { text }
+}
+
+impl Version {
+    pub fn in_memory(path: String, mode: Mode, bytes: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self { path, mode, content: Content::InMemory(bytes), text: OnceLock::new() })
+    }
+
+    pub(super) fn stored(path: String, mode: Mode, id: Oid, objects: &Arc<Objects>) -> Arc<Self> {
+        Arc::new(Self { path, mode, content: Content::Stored(id, objects.clone()), text: OnceLock::new() })
+    }
+
+    /// Lends the content to `read`. `None` if the object is missing, which fails the run later.
+    pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        match &self.content {
+            Content::InMemory(bytes) => Some(read(bytes)),
+            Content::Stored(id, _) if self.mode == Mode::Submodule => Some(read(id.to_string().as_bytes())),
+            Content::Stored(id, objects) => objects.read(&self.path, |git| Ok(read(git.odb()?.read(*id)?.data()))),
+        }
+    }
+
+    /// `None` for a link, a submodule, or a file over [`MAX_FILE_BYTES`].
+    pub fn text(&self) -> Option<&Arc<str>> {
+        let read = |bytes: &[u8]| (bytes.len() <= MAX_FILE_BYTES).then(|| Arc::from(decode(bytes)));
+        self.text.get_or_init(|| self.is_regular().then(|| self.with_bytes(read)?).flatten()).as_ref()
+    }
+
+    pub fn is_regular(&self) -> bool {
+        matches!(self.mode, Mode::File | Mode::Executable)
+    }
+
+    /// A hash of the content that is the same in every kind of state.
+    pub fn digest(&self) -> u64 {
+        self.with_bytes(xxhash_rust::xxh3::xxh3_64).unwrap_or_default()
+    }
+
+    pub fn same_content(&self, other: &Self) -> bool {
+        match (&self.content, &other.content) {
+            (Content::Stored(ours, _), Content::Stored(theirs, _)) => ours == theirs,
+            _ => self.with_bytes(|ours| other.with_bytes(|theirs| ours == theirs)) == Some(Some(true)),
+        }
+    }
+}
+
+/// Lines that were replaced, counted from 0. Either range may be empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hunk {
+    pub before: Range<u32>,
+    pub after: Range<u32>,
+}
+
+impl Hunk {
+    pub fn lines(&self, side: Side) -> &Range<u32> {
+        match side {
+            Side::Before => &self.before,
+            Side::After => &self.after,
+        }
+    }
+}
+
+/// At least one side exists, and the sides differ.
+pub struct ChangedFile {
+    pub before: Option<Arc<Version>>,
+    pub after: Option<Arc<Version>>,
+    hunks: OnceLock<Vec<Hunk>>,
+}
+
+impl ChangedFile {
+    /// `None` when nothing differs.
+    pub(super) fn new(before: Option<Arc<Version>>, after: Option<Arc<Version>>) -> Option<Self> {
+        let unchanged = match (&before, &after) {
+            (Some(old), Some(new)) => old.path == new.path && old.mode == new.mode && old.same_content(new),
+            (None, None) => true,
+            _ => false,
+        };
+        (!unchanged).then(|| Self { before, after, hunks: OnceLock::new() })
+    }
+
+    pub fn version(&self, side: Side) -> Option<&Arc<Version>> {
+        match side {
+            Side::Before => self.before.as_ref(),
+            Side::After => self.after.as_ref(),
+        }
+    }
+
+    /// The path after the change, or before it for a deleted file.
+    pub fn path(&self) -> &str {
+        self.after.as_ref().or(self.before.as_ref()).map_or("", |version| &version.path)
+    }
+
+    /// The path before the change, for a renamed file.
+    pub fn old_path(&self) -> Option<&str> {
+        self.before.as_ref().map(|version| version.path.as_str()).filter(|old| *old != self.path())
+    }
+
+    /// Empty where the file is absent or is not read as text.
+    pub fn text(&self, side: Side) -> &str {
+        self.version(side).and_then(|version| version.text()).map_or("", |text| text)
+    }
+
+    pub fn hunks(&self) -> &[Hunk] {
+        self.hunks.get_or_init(|| {
+            let mut input = InternedInput::default();
+            input.update_before(self.text(Side::Before).lines());
+            input.update_after(self.text(Side::After).lines());
+            let mut diff = Diff::compute(Algorithm::Histogram, &input);
+            diff.postprocess_lines(&input);
+            diff.hunks().map(|hunk| Hunk { before: hunk.before, after: hunk.after }).collect()
+        })
+    }
+
+    /// The lines that only this side has, each with its number counted from 0.
+    pub fn changed_lines(&self, side: Side) -> impl Iterator<Item = (u32, &str)> {
+        let mut ranges = self.hunks().iter().map(move |hunk| hunk.lines(side)).peekable();
+        (0..).zip(self.text(side).lines()).filter(move |(line, _)| {
+            while ranges.next_if(|range| range.end <= *line).is_some() {}
+            ranges.peek().is_some_and(|range| range.contains(line))
+        })
+    }
+}

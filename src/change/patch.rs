@@ -1,0 +1,1 @@
+//! A unified diff applied in memory.

@@ -1,0 +1,1 @@
+//! Finds the range that a CI event asks to judge.

@@ -1,0 +1,1 @@
+//! The settings that decide how much the project's checks say.

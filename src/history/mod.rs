@@ -1,0 +1,1 @@
+//! Judges each commit of a range on its own.

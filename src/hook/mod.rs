@@ -1,0 +1,1 @@
+//! The agent hook: one core, and an adapter for each host.

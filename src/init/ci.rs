@@ -1,0 +1,1 @@
+//! Sets unhush up in CI and in pre-commit.

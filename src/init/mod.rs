@@ -1,0 +1,4 @@
+//! Sets unhush up in a project.
+
+pub mod ci;
+pub mod plan;

@@ -1,0 +1,1 @@
+//! Decides which fact before the change is which fact after it.

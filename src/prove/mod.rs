@@ -1,0 +1,1 @@
+//! Runs the tests from before a change on the code after it.

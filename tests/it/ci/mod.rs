@@ -1,0 +1,1 @@
+//! CI events and accepting findings.

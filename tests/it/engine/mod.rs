@@ -1,0 +1,1 @@
+//! Invariants and limits of the engine.

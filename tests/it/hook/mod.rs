@@ -1,0 +1,1 @@
+//! `unhush hook` and `unhush status`.

@@ -1,0 +1,1 @@
+//! Every kind of repository gives the verdict of a plain clone.

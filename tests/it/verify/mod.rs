@@ -1,0 +1,1 @@
+//! `unhush verify`.
