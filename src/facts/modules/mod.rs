@@ -1,11 +1,24 @@
 //! Which file an import names, and which files a test can reach.
 
-use crate::change::State;
+mod go;
+mod javascript;
+mod node_files;
+mod python;
+mod reach;
+mod rust;
+mod workspace;
+
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock, RwLock};
+
+use rustc_hash::FxHashMap;
+
+use crate::change::{State, path};
 
 /// Where an import leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// Files of the repository: one, or each file of a Go package.
+    /// Files of the repository: one, or each file of a Go package or of a Python namespace package.
     Files(Vec<String>),
     /// An installed dependency or the standard library.
     External,
@@ -13,32 +26,96 @@ pub enum Target {
     Unknown,
 }
 
-/// The modules of one state of the repository.
+/// What is particular to one language.
+trait Language: Sync {
+    /// Its table in `rules/modules.toml`.
+    fn name(&self) -> &'static str;
+
+    fn resolve(&self, from: &str, specifier: &str) -> Target;
+
+    /// All that loading `file` loads directly, given the imports written in it.
+    fn loads(&self, file: &str, imports: &[reach::Import]) -> Vec<Target> {
+        imports.iter().map(|import| self.resolve(file, import.specifier)).collect()
+    }
+
+    /// The file that stands for `file` in what [`Self::loads`] returns.
+    fn unit(&self, file: &str) -> String {
+        file.to_owned()
+    }
+}
+
+/// The modules of one state of the repository. Nothing is read until it is asked for.
 pub struct Modules {
     state: State,
+    javascript: OnceLock<javascript::JavaScript>,
+    python: python::Python,
+    go: go::Go,
+    rust: rust::Rust,
+    resolved: Memo<(String, String), Target>,
+    loads: Memo<String, Option<Arc<[String]>>>,
+    reached: Memo<String, Option<Arc<reach::Reached>>>,
 }
 
 impl Modules {
     pub fn new(state: &State) -> Self {
-        Self { state: state.clone() }
+        Self {
+            state: state.clone(),
+            javascript: OnceLock::new(),
+            python: python::Python(state.clone()),
+            go: go::Go(state.clone()),
+            rust: rust::Rust::new(state),
+            resolved: Memo::default(),
+            loads: Memo::default(),
+            reached: Memo::default(),
+        }
     }
 
     /// Resolves `specifier` as written in the file `from`.
     pub fn resolve(&self, from: &str, specifier: &str) -> Target {
-        if !specifier.starts_with('.') {
-            return Target::Unknown;
-        }
-        let base = crate::change::path::join(crate::change::path::folder(from), specifier);
-        let stem = base.strip_suffix(".js").unwrap_or(&base);
-        ["", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", "/index.ts", "/index.js"]
-            .iter()
-            .map(|ending| format!("{stem}{ending}"))
-            .find(|path| self.state.file(path).is_some())
-            .map_or(Target::Unknown, |path| Target::Files(vec![path]))
+        let resolve = || self.language(from).map_or(Target::Unknown, |language| language.resolve(from, specifier));
+        self.resolved.get((from.to_owned(), specifier.to_owned()), resolve)
     }
 
-    /// False only when the test file plainly cannot reach `path`.
-    pub fn may_reach(&self, test: &str, path: &str) -> bool {
-        test != path
+    fn language(&self, file: &str) -> Option<&dyn Language> {
+        match path::extension(file) {
+            "py" | "pyi" => Some(&self.python),
+            "go" => Some(&self.go),
+            "rs" => Some(&self.rust),
+            extension if javascript::EXTENSIONS.contains(&extension) => {
+                Some(self.javascript.get_or_init(|| javascript::JavaScript::new(&self.state)))
+            }
+            _ => None,
+        }
     }
+}
+
+/// Remembers a pure function. Two threads may both compute a value, but neither waits for the other.
+struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        if let Some(known) = self.0.read().ok().and_then(|known| known.get(&key).cloned()) {
+            return known;
+        }
+        let value = compute();
+        if let Ok(mut known) = self.0.write() {
+            known.insert(key, value.clone());
+        }
+        value
+    }
+}
+
+fn first_file(state: &State, candidates: impl IntoIterator<Item = String>) -> Option<String> {
+    candidates.into_iter().find(|candidate| state.file(candidate).is_some())
+}
+
+fn files_in(state: &State, folder: &str, extension: &str) -> Vec<String> {
+    let files = state.list(folder).into_iter().filter(|entry| !entry.is_folder).map(|entry| entry.path);
+    files.filter(|file| path::extension(file) == extension).collect()
 }

@@ -1,1 +1,3 @@
-//! Settings and module resolution.
+//! Settings, gates and the module resolver. The verdicts themselves are in `fixtures/gates/`.
+
+mod modules;
