@@ -1,4 +1,7 @@
-//! `unhush check`.
+//! `unhush check` and `unhush history`.
+
+mod history;
+mod outputs;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -6,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
+use self::outputs::Outputs;
 use super::selection::Selection;
 use crate::change::Repo;
 use crate::finding::FailOn;
@@ -16,6 +20,8 @@ use crate::report::{self, Format};
 pub enum Command {
     /// Judge a change (the default command)
     Check(Check),
+    /// Judge past commits, each on its own, with totals
+    History(history::Arguments),
 }
 
 #[derive(Args)]
@@ -25,17 +31,20 @@ pub struct Check {
     /// The lowest level that fails the run
     #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
     fail_on: FailOn,
-    /// The form of the report
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    outputs: Outputs<Format>,
 }
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
-        let Self::Check(check) = self;
+        let check = match self {
+            Self::Check(check) => check,
+            Self::History(history) => return history.run(),
+        };
+        check.outputs.validate()?;
         let change = check.selection.change(&Repo::discover(Path::new("."))?)?;
         let verdict = judge(&change, &check.selection.governing(&change)?)?;
-        super::print(&report::render(&verdict, check.format))?;
+        check.outputs.write(|format| report::render(&verdict, format))?;
         Ok(super::status(verdict.fails(check.fail_on)))
     }
 }

@@ -19,6 +19,13 @@ pub struct Selection {
     /// Judge from the merge base with REF to the working tree
     #[arg(long, value_name = "REF", group = "source")]
     base: Option<String>,
+    #[command(flatten)]
+    policy: Policy,
+}
+
+/// The configuration to judge by, and the paths to report on.
+#[derive(Args)]
+pub struct Policy {
     /// Allow changes only here, in place of the configured paths (repeatable)
     #[arg(long, value_name = "GLOB")]
     allow: Vec<Glob>,
@@ -43,8 +50,23 @@ impl Selection {
             _ => Source::Uncommitted,
         };
         let mut change = repo.change(&source)?;
-        change.paths = self.paths.iter().map(|wanted| repository_path(repo, wanted)).collect::<Result<_>>()?;
+        change.paths = self.policy.paths(repo)?;
         Ok(change)
+    }
+
+    pub fn governing(&self, change: &Change) -> Result<Governing> {
+        self.policy.governing(change)
+    }
+}
+
+impl Policy {
+    /// Fails early on a `--config` file that cannot be used.
+    pub fn validate(&self) -> Result<()> {
+        self.config.iter().try_for_each(|file| Governing::from_file(file).map(drop))
+    }
+
+    pub fn paths(&self, repo: &Repo) -> Result<Vec<String>> {
+        self.paths.iter().map(|wanted| repository_path(repo, wanted)).collect()
     }
 
     pub fn governing(&self, change: &Change) -> Result<Governing> {

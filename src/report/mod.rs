@@ -1,6 +1,7 @@
 //! Thin renderers of a verdict.
 
 pub mod escape;
+pub mod history;
 pub mod json;
 pub mod text;
 

@@ -5,12 +5,13 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::{count, escape};
-use crate::finding::{Excerpt, Finding, Level, Verdict};
+use crate::finding::{Excerpt, Finding, Level, Unchecked, Verdict};
 
-const BOLD: Style = Style::new().bold();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
 const GUTTER: Style = AnsiColor::Blue.on_default().bold();
-const BLOCK: Style = AnsiColor::Red.on_default().bold();
-const WARN: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const BLOCK: Style = AnsiColor::Red.on_default().bold();
+pub(super) const WARN: Style = AnsiColor::Yellow.on_default().bold();
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
 
@@ -19,15 +20,17 @@ pub fn render(verdict: &Verdict) -> String {
     let mut findings: Vec<&Finding> = verdict.findings.iter().collect();
     findings.sort_by_key(|finding| (!finding.accepted, finding.level));
     let mut out: String = findings.into_iter().map(|found| finding(found) + "\n").collect();
-    for file in &verdict.unchecked {
-        let style = if file.blocks { BLOCK } else { WARN };
-        let _ = writeln!(out, "{style}not judged{style:#}: {}: {}", escape::line(&file.path), escape::line(&file.why));
-    }
+    out.extend(verdict.unchecked.iter().map(unchecked));
     for note in &verdict.notes {
         let _ = writeln!(out, "{BOLD}note{BOLD:#}: {}", escape::line(note));
     }
     let _ = writeln!(out, "{BOLD}{}{BOLD:#}", escape::line(&summary(verdict)));
     out
+}
+
+pub(super) fn unchecked(file: &Unchecked) -> String {
+    let style = if file.blocks { BLOCK } else { WARN };
+    format!("{style}not judged{style:#}: {}: {}\n", escape::line(&file.path), escape::line(&file.why))
 }
 
 /// One line: what was found, what was compared, and how many files were judged.

@@ -1,0 +1,77 @@
+//! Renderers of a history.
+
+mod json;
+mod text;
+
+use crate::history::History;
+
+use super::count;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn render(history: &History, format: Format) -> String {
+    match format {
+        Format::Text => text::render(history),
+        Format::Json => format!("{}\n", json::value(history)),
+    }
+}
+
+/// How often unhush would have blocked.
+fn headline(history: &History) -> String {
+    let all = history.totals.all;
+    if all.commits == 0 {
+        return "No commit was judged".to_owned();
+    }
+    format!("unhush would have blocked {} of {} ({})", all.blocked, count(all.commits, "commit"), all.blocked_share())
+}
+
+/// What was found, and what was left out.
+fn details(history: &History) -> String {
+    let all = history.totals.all;
+    let found = format!("{}, {}", count(all.block, "blocking finding"), count(all.warn, "warning"));
+    let mut line =
+        format!("{found} in {}; {} still standing at {}", history.label, history.standing(), history.tip.short());
+    for (number, noun, fate) in
+        [(history.merges, "merge", "left out"), (history.failures.len(), "commit", "not judged")]
+    {
+        if number > 0 {
+            line += &format!("; {} {fate}", count(number, noun));
+        }
+    }
+    line
+}
+
+/// Totals with a name in the first column and numbers in the others.
+struct Table {
+    heads: &'static [&'static str],
+    rows: Vec<Vec<String>>,
+}
+
+fn by_rule(history: &History) -> Table {
+    let rows = history.rules().into_iter().map(|total| {
+        let numbers = [total.commits, total.block, total.warn, total.standing];
+        std::iter::once(total.rule.to_owned()).chain(numbers.map(|number| number.to_string())).collect()
+    });
+    Table { heads: &["rule", "commits", "block", "warn", "standing"], rows: rows.collect() }
+}
+
+fn by_author(history: &History) -> Table {
+    let rows = history.totals.authors().into_iter().map(|author| {
+        let tally = author.tally;
+        let [commits, blocked, block, warn] =
+            [tally.commits, tally.blocked, tally.block, tally.warn].map(|n| n.to_string());
+        vec![author.person.to_string(), commits, blocked, tally.blocked_share(), block, warn]
+    });
+    Table { heads: &["author or co-author", "commits", "blocked", "share", "block", "warn"], rows: rows.collect() }
+}
+
+impl crate::history::Tally {
+    fn blocked_share(self) -> String {
+        format!("{:.1}%", 100.0 * self.blocked as f64 / self.commits.max(1) as f64)
+    }
+}
