@@ -8,6 +8,7 @@ use git2::Oid;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::Side;
+use super::disk::{self, DiskFile};
 use super::state::Objects;
 
 /// A larger file is not read as text.
@@ -45,6 +46,14 @@ pub struct Version {
 pub(super) enum Content {
     Stored(Oid, Arc<Objects>),
     InMemory(Vec<u8>),
+    /// Too large to hold, or unreadable.
+    OnDisk(DiskFile),
+}
+
+/// Content as it is lent out.
+enum Lent<'a> {
+    Bytes(&'a [u8]),
+    File(&'a DiskFile),
 }
 
 /// Bytes as text, with no byte order mark and with `\n` line ends.
@@ -62,34 +71,99 @@ impl Version {
         Arc::new(Self { path, mode, content: Content::Stored(id, objects.clone()), text: OnceLock::new() })
     }
 
-    /// Lends the content to `read`. `None` if the object is missing, which fails the run later.
-    pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        match &self.content {
-            Content::InMemory(bytes) => Some(read(bytes)),
-            Content::Stored(id, _) if self.mode == Mode::Submodule => Some(read(id.to_string().as_bytes())),
-            Content::Stored(id, objects) => objects.read(&self.path, |git| Ok(read(git.odb()?.read(*id)?.data()))),
-        }
+    pub(super) fn on_disk(path: String, mode: Mode, file: DiskFile) -> Arc<Self> {
+        Arc::new(Self { path, mode, content: Content::OnDisk(file), text: OnceLock::new() })
     }
 
-    /// `None` for a link, a submodule, or a file over [`MAX_FILE_BYTES`].
+    /// Lends the whole content to `read`, however large.
+    /// `None` for a file that cannot be read, or a missing object, which fails the run later.
+    pub fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        self.lend(|content| match content {
+            Lent::Bytes(bytes) => Some(read(bytes)),
+            Lent::File(file) => file.read().map(|bytes| read(&bytes)),
+        })
+    }
+
+    /// `None` for a link, a submodule, an unreadable file, or one over [`MAX_FILE_BYTES`].
     pub fn text(&self) -> Option<&Arc<str>> {
-        let read = |bytes: &[u8]| (bytes.len() <= MAX_FILE_BYTES).then(|| Arc::from(decode(bytes)));
-        self.text.get_or_init(|| self.is_regular().then(|| self.with_bytes(read)?).flatten()).as_ref()
+        let read = || self.with_bytes(|bytes| Arc::from(decode(bytes)));
+        self.text.get_or_init(|| (self.is_regular() && !self.is_huge()).then(read).flatten()).as_ref()
     }
 
     pub fn is_regular(&self) -> bool {
         matches!(self.mode, Mode::File | Mode::Executable)
     }
 
+    /// The length of the content, found without loading a large file. 0 for a missing object.
+    pub fn size(&self) -> u64 {
+        if let Content::Stored(id, objects) = &self.content
+            && self.mode != Mode::Submodule
+        {
+            let stored = objects.read(&self.path, |git| Ok(git.odb()?.read_header(*id)?.0)).unwrap_or(0);
+            if !disk::LFS_POINTER_BYTES.contains(&stored) || !objects.uses_lfs() {
+                return stored as u64;
+            }
+        }
+        let size = self.lend(|content| match content {
+            Lent::Bytes(bytes) => Some(bytes.len() as u64),
+            Lent::File(file) => Some(file.size),
+        });
+        size.unwrap_or(0)
+    }
+
+    pub fn is_huge(&self) -> bool {
+        self.size() > MAX_FILE_BYTES as u64
+    }
+
     /// A hash of the content that is the same in every kind of state.
     pub fn digest(&self) -> u64 {
-        self.with_bytes(xxhash_rust::xxh3::xxh3_64).unwrap_or_default()
+        let digest = self.lend(|content| match content {
+            Lent::Bytes(bytes) => Some(xxhash_rust::xxh3::xxh3_64(bytes)),
+            Lent::File(file) => file.digest(),
+        });
+        digest.unwrap_or_default()
+    }
+
+    /// As [`Self::digest`], but a huge file on disk is known by its size and times, so this is always quick.
+    pub fn quick_digest(&self) -> u64 {
+        match &self.content {
+            Content::OnDisk(file) if self.is_huge() => file.stamp.digest(),
+            _ => self.digest(),
+        }
     }
 
     pub fn same_content(&self, other: &Self) -> bool {
         match (&self.content, &other.content) {
             (Content::Stored(ours, _), Content::Stored(theirs, _)) => ours == theirs,
+            (Content::OnDisk(ours), Content::OnDisk(theirs)) if ours.path == theirs.path => ours.stamp == theirs.stamp,
+            _ if self.size() != other.size() => false,
+            _ if self.is_huge() => self.digest() == other.digest(),
             _ => self.with_bytes(|ours| other.with_bytes(|theirs| ours == theirs)) == Some(Some(true)),
+        }
+    }
+
+    /// Its object, if it comes from git.
+    pub(super) fn id(&self) -> Option<Oid> {
+        match &self.content {
+            Content::Stored(id, _) => Some(*id),
+            _ => None,
+        }
+    }
+
+    /// A Git LFS pointer stands for the file that it names, where the clone has that.
+    fn lend<T>(&self, read: impl FnOnce(Lent) -> Option<T>) -> Option<T> {
+        match &self.content {
+            Content::InMemory(bytes) => read(Lent::Bytes(bytes)),
+            Content::OnDisk(file) => read(Lent::File(file)),
+            Content::Stored(id, _) if self.mode == Mode::Submodule => read(Lent::Bytes(id.to_string().as_bytes())),
+            Content::Stored(id, objects) => objects.read(&self.path, |git| {
+                let database = git.odb()?;
+                let object = database.read(*id)?;
+                Ok(match DiskFile::in_lfs(git.commondir(), object.data()) {
+                    Some(file) => read(Lent::File(&file)),
+                    None => read(Lent::Bytes(object.data())),
+                })
+            })?,
         }
     }
 }

@@ -4,6 +4,7 @@
 //! difference between two of them.
 
 pub mod baseline;
+mod disk;
 pub mod export;
 mod file;
 pub mod log;

@@ -1,6 +1,10 @@
 //! Repository paths: relative to the root, with `/` between the parts.
 
+use std::borrow::Cow;
 use std::fmt::Write;
+use std::path::Path;
+
+use bstr::ByteSlice;
 
 /// A path as text. Bytes that are not UTF-8 become `%XX`, so that two such names stay apart.
 pub fn from_bytes(bytes: &[u8]) -> String {
@@ -12,6 +16,11 @@ pub fn from_bytes(bytes: &[u8]) -> String {
         }
     }
     text
+}
+
+/// A path from git as the file system takes it.
+pub fn to_native(bytes: &[u8]) -> Cow<'_, Path> {
+    bytes.to_path_lossy()
 }
 
 /// The folder that holds `path`; empty at the root.

@@ -91,7 +91,9 @@ fn score(old: (&Version, &Sample), new: (&Version, &Sample)) -> Option<f32> {
 
 fn sample(version: &Version) -> Sample {
     let Some(text) = version.text().filter(|text| !text.contains('\u{fffd}') || !text.contains('\0')) else {
-        return Sample { digest: version.digest(), word_pairs: FxHashSet::default() };
+        // A huge file is not read for this: its size tells it apart well enough.
+        let digest = if version.is_huge() { version.size() } else { version.digest() };
+        return Sample { digest, word_pairs: FxHashSet::default() };
     };
     let start = &text.as_bytes()[..text.len().min(SAMPLE_BYTES)];
     let words = start.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

@@ -22,15 +22,21 @@ pub(super) const FETCH_ADVICE: &str =
 impl Repo {
     pub fn change(&self, source: &Source) -> Result<Change> {
         match source {
-            Source::Uncommitted => Change::between(self.head()?, self.working_tree()?, "uncommitted changes".into()),
+            Source::Uncommitted => self.work_since(self.head()?, "uncommitted changes".into()),
             Source::Staged => Change::between(self.head()?, self.staged()?, "staged changes".into()),
             Source::Base(base) => {
                 let start = self.merge_base(base, "HEAD")?;
                 let label = format!("{} (merge base with {base}) to the working tree", short(start.id()));
-                Change::between(self.state_of(&start), self.working_tree()?, label)
+                self.work_since(self.state_of(&start), label)
             }
             Source::Revisions(text) => self.revisions(text),
         }
+    }
+
+    /// From `before` to the working tree.
+    pub fn work_since(&self, before: State, label: String) -> Result<Change> {
+        let after = self.working_tree_since(&before)?;
+        Change::between(before, after, label)
     }
 
     /// The checked-out commit, or an empty state before the first commit.

@@ -5,10 +5,13 @@ use std::sync::{Arc, OnceLock, RwLock};
 
 use anyhow::{Context, Result, bail};
 use git2::{DiffFile, DiffOptions, Oid, Tree};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::revisions::FETCH_ADVICE;
 use super::{ChangedFile, Mode, Repo, Version, path};
+
+const MISSING_OBJECT_ADVICE: &str = "A partial clone lacks old objects, and unhush does not fetch. \
+    Run `git diff` on the same revisions once, which does, or clone without `--filter`";
 
 /// Files that differ from the tree. `None` is a deleted file.
 pub(super) type Overlay = BTreeMap<String, Option<Arc<Version>>>;
@@ -44,18 +47,23 @@ pub struct Entry {
 pub(super) struct Objects {
     pub(super) repo: Repo,
     failure: OnceLock<String>,
+    uses_lfs: OnceLock<bool>,
 }
 
 impl Objects {
     pub(super) fn read<T>(&self, name: &str, read: impl FnOnce(&git2::Repository) -> Result<T>) -> Option<T> {
         let result = self.repo.git().and_then(read);
-        result.map_err(|error| self.failure.set(format!("cannot read `{name}`: {error}. {FETCH_ADVICE}"))).ok()
+        result.map_err(|error| self.failure.set(format!("cannot read `{name}`: {error}. {MISSING_OBJECT_ADVICE}"))).ok()
+    }
+
+    pub(super) fn uses_lfs(&self) -> bool {
+        *self.uses_lfs.get_or_init(|| self.repo.git().is_ok_and(|git| git.commondir().join("lfs").exists()))
     }
 }
 
 impl State {
     pub(super) fn new(repo: &Repo, tree: Option<Oid>) -> Self {
-        let objects = Arc::new(Objects { repo: repo.clone(), failure: OnceLock::new() });
+        let objects = Arc::new(Objects { repo: repo.clone(), failure: OnceLock::new(), uses_lfs: OnceLock::new() });
         Self { base: Arc::new(Base { objects, tree, folders: RwLock::default() }), overlay: Arc::default() }
     }
 
@@ -93,15 +101,21 @@ impl State {
                 is_folder: matches!(child, Child::Folder(_)),
             })
             .collect();
+        let mut thinned = BTreeSet::new();
         for (path, version) in self.overlay.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix)) {
             let slash = path[prefix.len()..].find('/');
             let end = slash.map_or(path.len(), |at| prefix.len() + at);
             let entry = Entry { path: path[..end].to_owned(), is_folder: slash.is_some() };
             if version.is_some() {
                 entries.insert(entry);
-            } else if !entry.is_folder {
+            } else if entry.is_folder {
+                thinned.insert(entry);
+            } else {
                 entries.remove(&entry);
             }
+        }
+        for emptied in thinned.iter().filter(|entry| !self.is_folder(&entry.path)) {
+            entries.remove(emptied);
         }
         entries.into_iter().collect()
     }
@@ -119,13 +133,29 @@ impl State {
     pub(super) fn tree(&self) -> Result<Option<Tree<'_>>> {
         let git = self.repo().git()?;
         let found = self.base.tree.map(|id| git.find_tree(id)).transpose();
-        found.with_context(|| format!("a tree is missing. {FETCH_ADVICE}"))
+        found.with_context(|| format!("a tree is missing. {MISSING_OBJECT_ADVICE}"))
+    }
+
+    /// The id of a folder in the tree, whatever lies over it.
+    pub(super) fn tree_at(&self, folder: &str) -> Option<Oid> {
+        if folder.is_empty() {
+            return self.base.tree;
+        }
+        match self.folder(path::folder(folder)).get(path::file_name(folder))? {
+            Child::Folder(id) => Some(*id),
+            Child::File(_) => None,
+        }
+    }
+
+    /// An object of this repository as a file.
+    pub(super) fn stored(&self, path: String, mode: Mode, id: Oid) -> Arc<Version> {
+        Version::stored(path, mode, id, &self.base.objects)
     }
 
     /// One side of a git2 delta, if a file is there.
     pub(super) fn version_of(&self, file: &DiffFile) -> Option<Arc<Version>> {
         let mode = Mode::from_git(file.mode().into()).filter(|_| file.exists())?;
-        Some(Version::stored(path::from_bytes(file.path_bytes()?), mode, file.id(), &self.base.objects))
+        Some(self.stored(path::from_bytes(file.path_bytes()?), mode, file.id()))
     }
 
     /// The files that differ in `after`, before renames are followed.
@@ -137,13 +167,14 @@ impl State {
             options.include_typechange(true).skip_binary_check(true);
             let git = self.repo().git()?;
             let diff = git.diff_tree_to_tree(self.tree()?.as_ref(), after.tree()?.as_ref(), Some(&mut options));
-            let diff = diff.with_context(|| format!("cannot compare the two trees. {FETCH_ADVICE}"))?;
+            let diff = diff.with_context(|| format!("cannot compare the two trees. {MISSING_OBJECT_ADVICE}"))?;
             let changed = diff.deltas().filter_map(|delta| {
                 ChangedFile::new(self.version_of(&delta.old_file()), after.version_of(&delta.new_file()))
             });
             files.extend(changed.filter(|file| !overlaid.contains(&file.path().to_owned())));
         }
-        files.extend(overlaid.into_iter().filter_map(|path| ChangedFile::new(self.file(path), after.file(path))));
+        let overlaid = Vec::from_iter(overlaid).into_par_iter().with_min_len(32);
+        files.par_extend(overlaid.filter_map(|path| ChangedFile::new(self.file(path), after.file(path))));
         Ok(files)
     }
 
@@ -159,14 +190,7 @@ impl State {
         if let Some(known) = folders.read().ok().and_then(|known| known.get(path).cloned()) {
             return known;
         }
-        let id = match (path.is_empty(), path::file_name(path)) {
-            (true, _) => self.base.tree,
-            (false, name) => match self.folder(path::folder(path)).get(name) {
-                Some(Child::Folder(id)) => Some(*id),
-                _ => None,
-            },
-        };
-        let folder = Arc::new(id.and_then(|id| self.read_folder(path, id)).unwrap_or_default());
+        let folder = Arc::new(self.tree_at(path).and_then(|id| self.read_folder(path, id)).unwrap_or_default());
         if let Ok(mut known) = folders.write() {
             known.insert(path.to_owned(), folder.clone());
         }
