@@ -83,7 +83,7 @@ impl Init {
             next_steps.extend(try_checks(&repo, &config)?);
         }
         if !next_steps.is_empty() {
-            let steps: String = next_steps.iter().map(|step| format!("- {}\n", escape::terminal(step))).collect();
+            let steps: String = next_steps.iter().map(|step| format!("- {}\n", escape::line(step))).collect();
             print(&format!("\nNext:\n{steps}"))?;
         }
         Ok(())
@@ -110,7 +110,7 @@ fn try_checks(repo: &Repo, config: &Config) -> Result<Option<String>> {
     }
     print(&format!("{evidence}\nThe checks do not pass today.\n"))?;
     Ok(Some(format!(
-        "Fix what fails ({}), or correct it in {FILE_NAME}. Until then it blocks every turn that changes a file.",
+        "Fix what fails ({}), or correct it in {FILE_NAME}. Until then it blocks every turn that changes a file",
         failed.join(", ")
     )))
 }

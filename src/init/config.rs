@@ -27,7 +27,7 @@ pub fn add(plan: &mut Plan, root: &Path, found: &[Found], first_hook: bool) -> R
         }
     }
     if config.checks.is_empty() {
-        plan.next_steps.push(format!("Add your test command to {FILE_NAME} as a [[check]]. Until then no tests run."));
+        plan.next_steps.push(format!("Add your test command to {FILE_NAME} as a [[check]]. Until then no tests run"));
     }
     Ok(config)
 }
@@ -41,7 +41,7 @@ pub fn remove(plan: &mut Plan, root: &Path, found: &[Found]) -> Result<()> {
             let after = files::without(&before, start..start + written.len());
             plan.change(FILE_NAME, Some(before), after);
         }
-        None => plan.next_steps.push(format!("{FILE_NAME} holds your own settings, so it stays.")),
+        None => plan.next_steps.push(format!("{FILE_NAME} holds your own settings, so it stays")),
     }
     Ok(())
 }

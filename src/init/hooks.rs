@@ -84,7 +84,7 @@ pub fn add(plan: &mut Plan, root: &Path, host: &Host, handlers: &[Handler]) -> R
         .map_err(|error| unusable(host, &error))?;
     if settings.value()["disableAllHooks"] == true {
         plan.next_steps
-            .push(format!("Take `disableAllHooks` out of {}. It keeps the hook from running.", host.settings));
+            .push(format!("Take `disableAllHooks` out of {}. It keeps the hook from running", host.settings));
     }
     plan.next_steps.push(host.next_step.to_owned());
     plan.change(host.settings, before, Some(settings.text()));
@@ -103,7 +103,7 @@ pub fn remove(plan: &mut Plan, root: &Path, host: &Host) -> Result<()> {
             plan.change(host.settings, Some(before), (is_link || !settings.is_empty()).then(|| settings.text()));
         }
     }
-    let by_hand = |path| format!("{path} also runs unhush, in a way that init did not write. Remove that by hand.");
+    let by_hand = |path| format!("{path} also runs unhush, in a way that init did not write. Remove that by hand");
     plan.next_steps.extend(remaining.into_iter().map(by_hand));
     Ok(())
 }

@@ -56,7 +56,7 @@ pub const CLAUDE: Host = Host {
         ("TaskCompleted", Moment::Stop),
     ],
     edit_tools: "Edit|MultiEdit|Write|NotebookEdit",
-    next_step: "Start Claude Code at the repository root. In a subfolder it ignores .claude/settings.json.",
+    next_step: "Start Claude Code at the repository root. In a subfolder it ignores .claude/settings.json",
 };
 
 pub const CODEX: Host = Host {
@@ -73,7 +73,7 @@ pub const CODEX: Host = Host {
         ("Stop", Moment::Stop),
     ],
     edit_tools: "apply_patch|Edit|Write",
-    next_step: "In Codex, trust this project and approve the hooks under /hooks. It silently skips unapproved hooks.",
+    next_step: "In Codex, trust this project and approve the hooks under /hooks. It silently skips unapproved hooks",
 };
 
 pub const GEMINI: Host = Host {
@@ -90,7 +90,7 @@ pub const GEMINI: Host = Host {
         ("AfterAgent", Moment::Stop),
     ],
     edit_tools: "^(write_file|replace)$",
-    next_step: "Start Gemini CLI at the repository root, and trust the folder. In a subfolder it ignores the hooks.",
+    next_step: "Start Gemini CLI at the repository root, and trust the folder. In a subfolder it ignores the hooks",
 };
 
 pub const CURSOR: Host = Host {
@@ -107,7 +107,7 @@ pub const CURSOR: Host = Host {
         ("stop", Moment::Stop),
     ],
     edit_tools: "Write|Delete",
-    next_step: "Open the repository root in Cursor, and trust the workspace.",
+    next_step: "Open the repository root in Cursor, and trust the workspace",
 };
 
 pub const COPILOT: Host = Host {
@@ -125,7 +125,7 @@ pub const COPILOT: Host = Host {
     ],
     edit_tools: "create|edit|str_replace_editor|apply_patch",
     next_step: "Trust the folder in Copilot CLI. The cloud agent needs the hooks on the default branch, \
-                and unhush installed by its setup steps.",
+                and unhush installed by its setup steps",
 };
 
 pub const ALL: [&Host; 5] = [&CLAUDE, &CODEX, &GEMINI, &CURSOR, &COPILOT];

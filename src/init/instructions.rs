@@ -33,7 +33,7 @@ pub fn add(plan: &mut Plan, root: &Path, hosts: &[&Host], launch: &Launch) {
     };
     // The hook works without these lines, so a file that cannot take them stops nothing.
     let faults: Vec<_> = files_of(root, hosts).iter().filter_map(|path| add_to(path).err()).collect();
-    let advice = |fault| format!("{fault:#} and run init again, or tell the agent yourself to run `{program} verify`.");
+    let advice = |fault| format!("{fault:#} and run init again, or tell the agent yourself to run `{program} verify`");
     plan.next_steps.extend(faults.into_iter().map(advice));
 }
 
@@ -48,7 +48,7 @@ pub fn remove(plan: &mut Plan, root: &Path, remaining: &[&Host]) {
                 plan.change(path, Some(before), after);
             }
             Ok(None) => {}
-            Err(fault) => plan.next_steps.push(format!("{fault} and run again.")),
+            Err(fault) => plan.next_steps.push(format!("{fault} and run again")),
         }
     }
 }

@@ -106,7 +106,7 @@ impl Launch {
         let Self::Elsewhere(folder) = self else { return None };
         Some(format!(
             "unhush runs from {}, which agents will not have on their PATH. \
-             Install it globally or in the project, and run init again before you commit the settings.",
+             Install it globally or in the project, and run init again before you commit the settings",
             folder.display()
         ))
     }

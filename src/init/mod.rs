@@ -53,6 +53,12 @@ const HOSTS: [(Target, &Host); 5] = [
     (Target::Copilot, &host::COPILOT),
 ];
 
+const CI: [(Target, ci::Target); 3] = [
+    (Target::Github, ci::Target::Github),
+    (Target::Gitlab, ci::Target::Gitlab),
+    (Target::PreCommit, ci::Target::PreCommit),
+];
+
 /// The plan that sets these targets up, and the configuration that their hooks will run by.
 /// No target means the hosts that the project shows signs of.
 pub fn set_up(repo: &Repo, targets: &[Target], with_reviewer: bool) -> Result<(Plan, Config)> {
@@ -79,7 +85,7 @@ pub fn set_up(repo: &Repo, targets: &[Target], with_reviewer: bool) -> Result<(P
         instructions::add(&mut plan, root, &hosts, &launch);
     } else if targets.is_empty() {
         let names = host::ALL.map(|host| host.name).join("|");
-        plan.next_steps.push(format!("This project shows no sign of an agent. Name yours: `unhush init {names}`."));
+        plan.next_steps.push(format!("This project shows no sign of an agent. Name yours: `unhush init {names}`"));
     }
     Ok((finish(plan, root, targets, false)?, config))
 }
@@ -112,7 +118,11 @@ fn hosts_among(targets: &[Target]) -> Vec<&'static Host> {
 
 /// Adds the CI targets, drops the edits that change nothing, and points the others past any links.
 fn finish(mut plan: Plan, root: &Path, targets: &[Target], remove: bool) -> Result<Plan> {
-    let _ = (targets, remove); // CI
+    for (_, target) in CI.into_iter().filter(|(target, _)| targets.contains(target)) {
+        let part = ci::plan(target, root, remove)?;
+        plan.edits.extend(part.edits);
+        plan.next_steps.extend(part.next_steps);
+    }
     plan.edits.retain(|edit| edit.before != edit.after);
     for index in 0..plan.edits.len() {
         let real = files::resolve(root, &plan.edits[index].path)?;

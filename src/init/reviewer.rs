@@ -40,7 +40,7 @@ pub fn remove_agent(plan: &mut Plan, root: &Path) -> Result<()> {
     match files::read(root, AGENT_PATH)? {
         Some(text) if is_unedited(&text) => plan.change(AGENT_PATH, Some(text), None),
         Some(_) => {
-            plan.next_steps.push(format!("{AGENT_PATH} was edited, so it stays. Delete it if you are done with it."))
+            plan.next_steps.push(format!("{AGENT_PATH} was edited, so it stays. Delete it if you are done with it"))
         }
         None => {}
     }

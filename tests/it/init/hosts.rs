@@ -152,3 +152,16 @@ fn it_says_whether_the_checks_pass_today() {
     let red = output_with("echo 2 is not 3 && exit 1");
     assert!(red.contains("| 2 is not 3") && red.contains("do not pass today") && red.contains("fails (unit)"), "{red}");
 }
+
+#[test]
+fn ci_targets_are_written_and_removed_only_when_named() {
+    let project = Project::new(&[PACKAGE]);
+    let original = tree(&project);
+    let targets = ["github", "gitlab", "pre-commit"];
+    let created =
+        "created .github/workflows/unhush.yml\ncreated .gitlab-ci.yml\ncreated .pre-commit-config.yaml\n\nNext:";
+    assert!(init(&project, &targets).starts_with(created));
+    assert_eq!(init(&project, &["--remove"]), "Nothing to change.\n");
+    init(&project, &[&targets[..], &["--remove"]].concat());
+    assert_eq!(tree(&project), original);
+}
