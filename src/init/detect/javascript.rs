@@ -93,9 +93,10 @@ fn test_files(folder: &Folder) -> Vec<String> {
 
 /// The name of the script with this role that ends by itself and rewrites no source.
 fn script(scripts: &Value, role: Role) -> Option<&'static str> {
-    let is_svelte_check =
-        role == Role::Types && scripts["check"].as_str().is_some_and(|text| text.contains("svelte-check"));
-    let mut names = role.names().iter().copied().chain(is_svelte_check.then_some("check"));
+    // Elsewhere `check` may mean anything.
+    let checks_types =
+        scripts["check"].as_str().is_some_and(|text| text.starts_with("tsc") || text.contains("svelte-check"));
+    let mut names = role.names().iter().copied().chain((role == Role::Types && checks_types).then_some("check"));
     names.find(|name| is_check(scripts, name, 3))
 }
 

@@ -43,6 +43,7 @@ fn scripts_fill_each_role() {
         of_package(package),
         ["build: npm run build", "types: npm run type-check", "lint: npm run lint", "tests: npm test"]
     );
+    assert_eq!(of_package(r#"{"scripts": {"check": "tsc --noEmit"}}"#), ["types: npm run check"]);
     assert_eq!(of_package(r#"{"devDependencies": {"typescript": "5"}}"#), ["types: npx --no-install tsc --noEmit"]);
     assert_eq!(
         of_package(r#"{"scripts": {"build": "tsc"}, "devDependencies": {"typescript": "5"}}"#),
