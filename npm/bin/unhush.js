@@ -30,7 +30,7 @@ function fail(message) {
 function run(binary) {
   const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
   for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"])) {
-    // The binary must get to end the checks that it started. Windows tells it directly, and `kill` would cut that short.
+    // The binary must get to end the checks that it started. Windows tells it directly, and `kill` would not wait.
     process.on(signal, () => process.platform === "win32" || child.kill(signal));
   }
   child.on("error", (error) => fail(`cannot start ${binary}: ${error.message}. Install unhush again on this machine`));

@@ -84,7 +84,7 @@ impl Launch {
 
     pub fn command(&self, host: &Host, event: &str, moment: Moment) -> String {
         let program = self.program();
-        // Claude Code's hooks follow the agent's `cd`, even out of the repository. On Windows it alone runs them in bash.
+        // Claude Code's hooks follow the agent's `cd`, even out of the repository. Only they get bash on Windows.
         let is_claude = *host == host::CLAUDE;
         let to_root =
             if is_claude { r#"cd "$CLAUDE_PROJECT_DIR"; "# } else { r#"cd "$(git rev-parse --show-toplevel)"; "# };

@@ -7,8 +7,7 @@ use crate::support::Project;
 
 /// Each check as `name: command [when]`.
 fn checks(files: &[(&str, &str)]) -> Vec<String> {
-    let project = Project::empty();
-    files.iter().for_each(|(path, text)| project.write(path, text));
+    let project = Project::new(files);
     init(&project, &[]);
     let line = |check: &unhush::config::Check| {
         let when: String = check.when.iter().map(|glob| format!(" [{}]", glob.as_str())).collect();
