@@ -86,6 +86,9 @@ pub fn add(plan: &mut Plan, root: &Path, host: &Host, handlers: &[Handler]) -> R
         plan.next_steps
             .push(format!("Take `disableAllHooks` out of {}. It keeps the hook from running", host.settings));
     }
+    for (_, words) in settings.extensions().iter().filter(|(extension, _)| !host.tolerates.contains(extension)) {
+        plan.next_steps.push(format!("Take {words} out of {}, or the agent may ignore the whole file", host.settings));
+    }
     plan.next_steps.push(host.next_step.to_owned());
     plan.change(host.settings, before, Some(settings.text()));
     Ok(())

@@ -13,6 +13,8 @@ pub struct Host {
     /// Paths that show that a project uses it.
     signs: &'static [&'static str],
     pub layout: Layout,
+    /// What it is known to read beyond strict JSON.
+    pub tolerates: &'static [Extension],
     pub events: &'static [(&'static str, Moment)],
     /// Matches the names of the tools that edit files.
     pub edit_tools: &'static str,
@@ -32,6 +34,13 @@ pub enum Layout {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extension {
+    ByteOrderMark,
+    Comments,
+    TrailingCommas,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// A session or a turn begins.
     Start,
@@ -46,6 +55,7 @@ pub const CLAUDE: Host = Host {
     other_settings: &[".claude/settings.local.json"],
     signs: &[".claude", "CLAUDE.md", "CLAUDE.local.md"],
     layout: Layout::Grouped { units_per_second: 1 },
+    tolerates: &[Extension::ByteOrderMark],
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Start),
@@ -65,6 +75,7 @@ pub const CODEX: Host = Host {
     other_settings: &[".codex/config.toml"],
     signs: &[".codex"],
     layout: Layout::Grouped { units_per_second: 1 },
+    tolerates: &[],
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Start),
@@ -82,6 +93,7 @@ pub const GEMINI: Host = Host {
     other_settings: &[],
     signs: &[".gemini", "GEMINI.md"],
     layout: Layout::Grouped { units_per_second: 1000 },
+    tolerates: &[Extension::Comments],
     events: &[
         ("SessionStart", Moment::Start),
         ("BeforeAgent", Moment::Start),
@@ -99,6 +111,7 @@ pub const CURSOR: Host = Host {
     other_settings: &[],
     signs: &[".cursor", ".cursorrules"],
     layout: Layout::Cursor,
+    tolerates: &[],
     events: &[
         ("sessionStart", Moment::Start),
         ("beforeSubmitPrompt", Moment::Start),
@@ -116,6 +129,7 @@ pub const COPILOT: Host = Host {
     other_settings: &[".github/hooks", ".github/copilot"],
     signs: &[".github/copilot-instructions.md", ".github/copilot", ".github/hooks", ".github/instructions"],
     layout: Layout::Copilot,
+    tolerates: &[],
     events: &[
         ("sessionStart", Moment::Start),
         ("userPromptSubmitted", Moment::Start),

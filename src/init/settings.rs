@@ -5,10 +5,10 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::host::Layout;
+use super::host::{Extension, Layout};
 use super::{launch, reviewer};
 
-/// The most that any host accepts.
+/// JSON as people write it by hand.
 const SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -54,6 +54,19 @@ impl Settings {
 
     pub fn value(&self) -> Value {
         self.top.to_serde_value().unwrap_or_default()
+    }
+
+    /// What the file holds beyond strict JSON, and the words for it.
+    pub fn extensions(&self) -> Vec<(Extension, &'static str)> {
+        let text = self.text();
+        let fails = |syntax| CstRootNode::parse(&text, &syntax).is_err();
+        let found = [
+            text.starts_with('\u{feff}').then_some((Extension::ByteOrderMark, "the byte order mark")),
+            fails(ParseOptions { allow_comments: false, ..SYNTAX }).then_some((Extension::Comments, "the comments")),
+            fails(ParseOptions { allow_trailing_commas: false, ..SYNTAX })
+                .then_some((Extension::TrailingCommas, "the trailing commas")),
+        ];
+        found.into_iter().flatten().collect()
     }
 
     /// Whether nothing is left but what `add` puts into every file. A comment counts as content.

@@ -99,6 +99,19 @@ fn hooks_that_are_switched_off_are_pointed_out() {
 }
 
 #[test]
+fn syntax_that_the_host_cannot_read_is_pointed_out() {
+    let to_take_out = |host: &str, path: &str| {
+        let output = init(&Project::new(&[(path, "\u{feff}// note\n{\"a\": 1,}")]), &[host]);
+        ["byte order mark", "comments", "trailing commas"]
+            .map(|words| output.contains(&format!("Take the {words} out")))
+    };
+    assert_eq!(to_take_out("claude", CLAUDE), [false, true, true]);
+    assert_eq!(to_take_out("codex", ".codex/hooks.json"), [true, true, true]);
+    assert_eq!(to_take_out("gemini", ".gemini/settings.json"), [true, false, true]);
+    assert!(!init(&Project::new(&[]), &["codex"]).contains("Take"));
+}
+
+#[test]
 fn a_configuration_without_checks_gains_them_once() {
     for own in ["[scope]\nallow = ['src']\n", "\u{feff}[scope]\r\nallow = ['src']\r\n", "[scope]\nallow = ['src']"] {
         let project = Project::new(&[PACKAGE, ("unhush.toml", own)]);
