@@ -3,22 +3,28 @@
 mod history;
 mod outputs;
 
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
 use self::outputs::Outputs;
 use super::selection::Selection;
-use crate::change::Repo;
-use crate::finding::FailOn;
+use crate::change::patch::Patched;
+use crate::change::{Change, Repo, Source};
+use crate::ci::{self, Label, Service, accept};
+use crate::finding::{FailOn, Unchecked, Verdict};
 use crate::judge::judge;
 use crate::report::{self, Format};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Judge a change (the default command)
+    ///
+    /// With no change named, it judges everything uncommitted. In GitHub Actions and GitLab CI, it judges the pull
+    /// request or push that started the run.
     Check(Check),
     /// Judge past commits, each on its own, with totals
     History(history::Arguments),
@@ -28,6 +34,15 @@ pub enum Command {
 pub struct Check {
     #[command(flatten)]
     selection: Selection,
+    /// Judge a unified diff applied in memory to HEAD, or to --base; `-` reads standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["revisions", "staged"])]
+    patch: Option<PathBuf>,
+    /// Pass these findings, which stay in the report (repeatable; also read from UNHUSH_ACCEPT)
+    #[arg(long, value_name = "ID|RULE|all")]
+    accept: Vec<String>,
+    /// In CI, pass all findings if a reviewer gave this label to the commits being judged
+    #[arg(long, value_name = "LABEL")]
+    accept_label: Option<String>,
     /// The lowest level that fails the run
     #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
     fail_on: FailOn,
@@ -37,14 +52,88 @@ pub struct Check {
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
-        let check = match self {
-            Self::Check(check) => check,
-            Self::History(history) => return history.run(),
-        };
-        check.outputs.validate()?;
-        let change = check.selection.change(&Repo::discover(Path::new("."))?)?;
-        let verdict = judge(&change, &check.selection.governing(&change)?)?;
-        check.outputs.write(|format| report::render(&verdict, format))?;
-        Ok(super::status(verdict.fails(check.fail_on)))
+        match self {
+            Self::Check(check) => check.run(),
+            Self::History(history) => history.run(),
+        }
     }
+}
+
+impl Check {
+    fn run(self) -> Result<ExitCode> {
+        self.outputs.validate()?;
+        let (change, about_source) = self.change(&Repo::discover(Path::new("."))?)?;
+        let governing = self.selection.governing(&change)?;
+        let mut verdict = judge(&change, &governing)?;
+        add_about_source(&mut verdict, about_source, &change);
+
+        accept::apply(&mut verdict, &accept::named(&self.accept), &governing.config)?;
+        match self.label()? {
+            Label::Accepts { note } => {
+                accept::apply(&mut verdict, &[accept::ALL.to_owned()], &governing.config)?;
+                verdict.notes.push(note);
+            }
+            Label::Absent { advice } if verdict.fails(self.fail_on) => verdict.notes.push(advice),
+            _ => {}
+        }
+
+        self.outputs.write(|format| report::render(&verdict, format, self.fail_on))?;
+        if self.outputs.includes(|format| format == Format::Github) {
+            append_job_summary(&verdict)?;
+        }
+        Ok(super::status(verdict.fails(self.fail_on)))
+    }
+
+    /// The change, and what its source leaves unjudged.
+    fn change(&self, repo: &Repo) -> Result<(Change, Verdict)> {
+        let mut about = Verdict::default();
+        let change = if let Some(file) = &self.patch {
+            let Patched { change, unseen } = repo.patched(file, self.selection.base())?;
+            about.unchecked = unseen.into_iter().map(|path| unseen_file(&change, path)).collect();
+            change
+        } else if !self.selection.names_a_change()
+            && let Some(service) = Service::detect()?
+        {
+            if repo.change(&Source::Uncommitted).is_ok_and(|work| !work.files.is_empty()) {
+                about.notes.push("Uncommitted changes were not judged. `unhush check --base HEAD` judges them".into());
+            }
+            service.change(repo)?
+        } else {
+            return Ok((self.selection.change(repo)?, about));
+        };
+        Ok((self.selection.narrow(change, repo)?, about))
+    }
+
+    fn label(&self) -> Result<Label> {
+        let Some(name) = self.accept_label.as_deref().filter(|name| !name.is_empty()) else {
+            return Ok(Label::NotApplicable);
+        };
+        Ok(Service::detect()?.map_or(Label::NotApplicable, |service| service.label(name)))
+    }
+}
+
+fn unseen_file(change: &Change, path: String) -> Unchecked {
+    let was_text = change.before.read(&path).is_some_and(|text| !text.contains(['\0', '\u{fffd}']));
+    let why = "the patch calls it binary and leaves its content out; `git diff --binary` includes it".to_owned();
+    Unchecked { blocks: was_text, path, why }
+}
+
+fn add_about_source(verdict: &mut Verdict, about: Verdict, change: &Change) {
+    verdict.notes.extend(about.notes);
+    for file in about.unchecked.into_iter().filter(|file| change.covers(&file.path)) {
+        if verdict.unchecked.iter().all(|known| known.path != file.path) {
+            verdict.files = verdict.files.saturating_sub(1);
+            verdict.unchecked.push(file);
+        }
+    }
+}
+
+fn append_job_summary(verdict: &Verdict) -> Result<()> {
+    let Some(path) = ci::variable("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    let append = || -> std::io::Result<()> {
+        let mut file = std::fs::File::options().create(true).append(true).open(&path)?;
+        let summary = report::github::job_summary(verdict, file.metadata()?.len());
+        file.write_all(summary.as_bytes())
+    };
+    append().with_context(|| format!("cannot write the job summary to {path}. Check GITHUB_STEP_SUMMARY"))
 }

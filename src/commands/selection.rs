@@ -49,9 +49,20 @@ impl Selection {
             _ if self.staged => Source::Staged,
             _ => Source::Uncommitted,
         };
-        let mut change = repo.change(&source)?;
-        change.paths = self.policy.paths(repo)?;
-        Ok(change)
+        self.narrow(repo.change(&source)?, repo)
+    }
+
+    /// Keeps a change from another source to the paths that were asked for.
+    pub fn narrow(&self, change: Change, repo: &Repo) -> Result<Change> {
+        Ok(Change { paths: self.policy.paths(repo)?, ..change })
+    }
+
+    pub fn names_a_change(&self) -> bool {
+        self.revisions.is_some() || self.staged || self.base.is_some()
+    }
+
+    pub fn base(&self) -> Option<&str> {
+        self.base.as_deref()
     }
 
     pub fn governing(&self, change: &Change) -> Result<Governing> {

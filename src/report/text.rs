@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
-use super::{count, escape};
+use super::{Status, count, escape};
 use crate::finding::{Excerpt, Finding, Level, Unchecked, Verdict};
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -18,7 +18,7 @@ const ADDED: Style = AnsiColor::Green.on_default();
 pub fn render(verdict: &Verdict) -> String {
     // Blocking findings come last, where a terminal leaves them in view.
     let mut findings: Vec<&Finding> = verdict.findings.iter().collect();
-    findings.sort_by_key(|finding| (!finding.accepted, finding.level));
+    findings.sort_by_key(|finding| Status::of(finding));
     let mut out: String = findings.into_iter().map(|found| finding(found) + "\n").collect();
     out.extend(verdict.unchecked.iter().map(unchecked));
     for note in &verdict.notes {
@@ -52,10 +52,11 @@ pub fn summary(verdict: &Verdict) -> String {
 }
 
 pub fn finding(finding: &Finding) -> String {
-    let (label, style) = match finding.level {
-        _ if finding.accepted => ("accepted", BOLD),
-        Level::Block => ("block", BLOCK),
-        _ => ("warn", WARN),
+    let label = Status::of(finding).name();
+    let style = match Status::of(finding) {
+        Status::Accepted => BOLD,
+        Status::Block => BLOCK,
+        Status::Warn => WARN,
     };
     let sides = [(&finding.before, '-', REMOVED), (&finding.after, '+', ADDED)];
     let excerpts = || sides.iter().filter_map(|(excerpt, ..)| excerpt.as_ref());

@@ -1,23 +1,27 @@
 //! Renderers of a history.
 
+mod chart;
+mod html;
 mod json;
 mod text;
 
-use crate::history::History;
-
 use super::count;
+use crate::change::log::Commit;
+use crate::history::History;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     #[default]
     Text,
     Json,
+    Html,
 }
 
 pub fn render(history: &History, format: Format) -> String {
     match format {
         Format::Text => text::render(history),
         Format::Json => format!("{}\n", json::value(history)),
+        Format::Html => html::render(history),
     }
 }
 
@@ -44,6 +48,10 @@ fn details(history: &History) -> String {
         }
     }
     line
+}
+
+fn names(commit: &Commit) -> String {
+    commit.authors.iter().map(|person| person.name.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 /// Totals with a name in the first column and numbers in the others.

@@ -29,8 +29,7 @@ pub fn render(history: &History) -> String {
 
 fn commit(flagged: &Flagged) -> String {
     let commit = &flagged.commit;
-    let names: Vec<&str> = commit.authors.iter().map(|person| person.name.as_str()).collect();
-    let (id, subject, names) = (commit.id.short(), escape::line(&commit.subject), escape::line(&names.join(", ")));
+    let (id, subject, names) = (commit.id.short(), escape::line(&commit.subject), escape::line(&super::names(commit)));
     let mut out = format!("{BOLD}{id} {subject}{BOLD:#} {DIM}({}, {names}){DIM:#}\n", commit.day());
 
     let mut findings: Vec<_> = flagged.findings().collect();
