@@ -124,14 +124,11 @@ impl Work<'_> {
             (_, FileOperation::Delete(name)) => (Some(inside(name)?), None),
             // `diff -u file.orig file` names one file twice, and `diff -N` names one that is new.
             (_, FileOperation::Modify { original, modified }) => {
-                let name = inside(modified)?;
-                match [inside(original).ok(), Some(name.clone())]
-                    .into_iter()
-                    .flatten()
-                    .rfind(|it| self.file(it).is_some())
-                {
+                let mut names = [modified, original].into_iter().filter_map(|name| inside(name).ok());
+                match names.find(|name| self.file(name).is_some()) {
                     Some(existing) => (Some(existing.clone()), Some(existing)),
-                    None => ((!starts_empty).then(|| name.clone()), Some(name)),
+                    None if starts_empty => (None, Some(inside(modified)?)),
+                    None => bail!("`{modified}` is not there"),
                 }
             }
             _ => bail!("it holds an operation that is not known"),

@@ -11,6 +11,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::launch::Launch;
 use super::plan::{Edit, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +53,7 @@ pub fn plan(target: Target, root: &Path, remove: bool) -> Result<Plan> {
         (Target::Github, true) => github::remove(text),
         (Target::Gitlab, false) => gitlab::add(text),
         (Target::Gitlab, true) => block::remove(text),
-        (Target::PreCommit, false) => pre_commit::add(text),
+        (Target::PreCommit, false) => pre_commit::add(text, &Launch::find(root).program()),
         (Target::PreCommit, true) => pre_commit::remove(text),
     };
     let Outcome { text: after, next_steps } = outcome.with_context(|| format!("{path} is left as it is"))?;

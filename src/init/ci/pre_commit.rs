@@ -18,12 +18,14 @@ const HOOK: &str = "\
       stages: [pre-commit]
 ";
 
-pub fn add(existing: Option<&str>) -> Result<Outcome> {
+/// `program` is how unhush is started at the repository root.
+pub fn add(existing: Option<&str>, program: &str) -> Result<Outcome> {
     let text = existing.unwrap_or_default();
     if block::runs_unhush(text) {
         return Ok(Outcome { text: Some(text.to_owned()), next_steps: vec![] });
     }
     block::parse(text)?;
+    let hook = HOOK.replace("unhush check", &format!("{program} check"));
     let text = Regex::new(r"(?m)^(\u{feff}?repos:) *\[ *\]")?.replace(text, "$1");
     let edited = match Regex::new(r#"(?m)^\u{feff}?["']?repos["']? *:.*\n?"#)?.find(&text) {
         Some(key) => {
@@ -31,14 +33,14 @@ pub fn add(existing: Option<&str>) -> Result<Outcome> {
             let first_item = items.captures(&text[key.end()..]).filter(|line| &line[2] == "-");
             let indent = first_item.as_ref().map_or("  ", |line| &line[1]);
             let next_key = Regex::new(r"(?m)^(?:#.*\n|\r?\n)*(?:[^\s#-]|---)")?.find_at(&text, key.end());
-            block::insert(&text, next_key.map_or(text.len(), |next| next.start()), indent, HOOK)?
+            block::insert(&text, next_key.map_or(text.len(), |next| next.start()), indent, &hook)?
         }
         None => {
-            let list: String = HOOK.lines().map(|line| format!("  {line}\n")).collect();
+            let list: String = hook.lines().map(|line| format!("  {line}\n")).collect();
             block::insert(&text, text.len(), "", &format!("repos:\n{list}"))?
         }
     };
-    let next_steps = vec!["Run `pre-commit install`, and keep unhush on the PATH of everyone who commits".into()];
+    let next_steps = vec![format!("Run `pre-commit install`. Everyone who commits must be able to run `{program}`")];
     Ok(Outcome { text: Some(edited), next_steps })
 }
 
