@@ -96,8 +96,8 @@ pub unsafe fn bound_caches() -> Result<()> {
     // SAFETY: the caller guarantees exclusive use.
     unsafe {
         git2::opts::set_cache_max_size(2 << 20)?;
-        git2::opts::set_mwindow_size(8 << 20)?;
-        git2::opts::set_mwindow_mapped_limit(128 << 20)?;
+        git2::opts::set_mwindow_size(1 << 20)?;
+        git2::opts::set_mwindow_mapped_limit(16 << 20)?;
     }
     Ok(())
 }
