@@ -75,6 +75,12 @@ impl DiskFile {
         self.open()?.read_to_end(&mut bytes).ok().map(|_| bytes)
     }
 
+    /// Git's test: no NUL near the start.
+    pub fn is_text(&self) -> bool {
+        let mut start = Vec::new();
+        self.open().is_some_and(|file| file.take(8000).read_to_end(&mut start).is_ok()) && !start.contains(&0)
+    }
+
     /// The hash of its content, in bounded memory.
     pub fn digest(&self) -> Option<u64> {
         let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 18, self.open()?), Xxh3::new());

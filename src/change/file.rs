@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use git2::Oid;
 use imara_diff::{Algorithm, Diff, InternedInput};
+use serde::{Deserialize, Serialize};
 
 use super::Side;
 use super::disk::{self, DiskFile};
@@ -14,7 +15,8 @@ use super::state::Objects;
 /// A larger file is not read as text.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Mode {
     File,
     Executable,

@@ -12,6 +12,7 @@ pub struct Repo(Arc<Shared>);
 
 struct Shared {
     git_dir: PathBuf,
+    common_dir: PathBuf,
     work_dir: Option<PathBuf>,
     /// A libgit2 handle serves one thread at a time.
     handles: ThreadLocal<Repository>,
@@ -44,6 +45,7 @@ impl Repo {
         )?;
         let shared = Shared {
             git_dir: git.path().to_owned(),
+            common_dir: git.commondir().to_owned(),
             work_dir: git.workdir().map(Path::to_owned),
             handles: ThreadLocal::new(),
         };
@@ -54,6 +56,22 @@ impl Repo {
     /// This worktree's own git directory.
     pub fn git_dir(&self) -> &Path {
         &self.0.git_dir
+    }
+
+    /// The git directory that all worktrees of this repository share.
+    pub fn common_dir(&self) -> &Path {
+        &self.0.common_dir
+    }
+
+    /// The git directories of the main worktree and of each linked one.
+    pub fn worktree_git_dirs(&self) -> Vec<PathBuf> {
+        let linked = self.common_dir().join("worktrees").read_dir().into_iter().flatten().flatten();
+        std::iter::once(self.common_dir().to_owned()).chain(linked.map(|entry| entry.path())).collect()
+    }
+
+    /// Whether git's ignore rules cover a repository path.
+    pub fn ignores(&self, path: &str) -> bool {
+        self.git().is_ok_and(|git| git.is_path_ignored(path) == Ok(true))
     }
 
     /// The root of the working tree.

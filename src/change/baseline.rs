@@ -1,1 +1,0 @@
-//! The state that an agent's work is measured from.

@@ -1,0 +1,151 @@
+//! Makes a check run the scripts of the baseline, so that editing a script does not change what the check proves.
+//!
+//! No file is put back for this. Where a command calls a script that was edited, the call is replaced by the
+//! script's earlier text.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use crate::change::{Change, Side, path};
+use crate::config::Governing;
+use crate::finding::Finding;
+use crate::judge::settle;
+use crate::verify::Verification;
+
+/// Scripts that call scripts are followed this far.
+const MAX_DEPTH: usize = 6;
+
+/// A program at the start of a command, with the words that name what it runs.
+static CALL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?xm)
+        (?<lead> (?: ^ | [;&|(] ) \s* (?: (?: \w+=\S* | exec | env | cross-env | time ) \s+ )* )
+        (?: (?: npm | pnpm | yarn | bun ) (?: \ + (?: -s | --silent | --if-present | run-script | run ) \b )*
+                \ + (?<script> \w[\w:.-]* ) (?: \ + (?: -s | --silent ) \b )* (?: \ + -- \B )?
+          | (?<make> make ) \b
+          | (?: (?<interpreter> sh | bash | zsh | node | tsx | python3? ) (?<flags> (?: \ + -[eux]+ )* ) \ + )?
+                (?<file> [\w.][\w./-]* )
+        )"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+pub struct Pinned {
+    pub governing: Governing,
+    /// Edited scripts whose earlier text runs.
+    replaced: BTreeSet<String>,
+    /// Edited programs that can run only as they are now.
+    unreplaced: BTreeSet<String>,
+}
+
+pub fn pin(governing: &Governing, change: &Change) -> Pinned {
+    let mut pinned = Pinned { governing: governing.clone(), replaced: BTreeSet::new(), unreplaced: BTreeSet::new() };
+    let mut config = governing.config.clone();
+    let commands = config.checks.iter_mut().map(|check| &mut check.run).chain(&mut config.prove.run);
+    for command in commands {
+        *command = pinned.rewrite(command, change, MAX_DEPTH);
+    }
+    pinned.governing.config = config;
+    pinned
+}
+
+impl Pinned {
+    /// Shows each check by its configured command, and says what was done about the edited scripts.
+    pub fn explain(&self, verification: &mut Verification, governing: &Governing, change: &Change) {
+        let names = Vec::from_iter(self.replaced.iter().map(String::as_str)).join(", ");
+        for (pinned, written) in self.governing.config.checks.iter().zip(&governing.config.checks) {
+            for run in
+                verification.checks.iter_mut().filter(|run| run.command == pinned.run && pinned.run != written.run)
+            {
+                run.command = format!("{}  # with {names} as before the change", written.run.trim());
+            }
+        }
+        let unproven = self.unreplaced.iter().map(|file| {
+            let message = "a check runs this program and it was edited, so the check may no longer prove what it did";
+            let digest = change.after.file(file).map_or(0, |version| version.digest());
+            Finding::new("gate-weakened", file, message).digest(digest)
+        });
+        verification.verdict.findings.extend(settle(unproven.collect(), change, governing));
+    }
+
+    fn rewrite(&mut self, command: &str, change: &Change, depth: usize) -> String {
+        let Some(depth) = depth.checked_sub(1) else { return command.to_owned() };
+        let replace = |call: &Captures| {
+            let earlier = match (call.name("script"), call.name("make")) {
+                (Some(name), _) => self.package_script(name.as_str(), change, depth),
+                (_, Some(_)) => self.makefile(change),
+                _ => self.script_file(call, change, depth),
+            };
+            earlier.map_or_else(|| call[0].to_owned(), |earlier| format!("{}{earlier}", &call["lead"]))
+        };
+        CALL.replace_all(command, replace).into_owned()
+    }
+
+    /// A call of the earlier `name` in `package.json`, if it or anything that it calls was edited.
+    fn package_script(&mut self, name: &str, change: &Change, depth: usize) -> Option<String> {
+        let [before, after] = [Side::Before, Side::After].map(|side| {
+            let manifest = change.read(side, "package.json").and_then(|text| serde_json::from_str::<Value>(&text).ok());
+            manifest.map_or(Value::Null, |manifest| manifest["scripts"].clone())
+        });
+        let name = if name == "t" { "test" } else { name };
+        before[name].as_str()?;
+        let mut is_edited = false;
+        let mut steps = Vec::new();
+        for step in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
+            if before[&step] != after[&step] {
+                is_edited = true;
+                self.replaced.insert(format!("the script `{step}`"));
+            }
+            let Some(text) = before[&step].as_str() else { continue };
+            let rewritten = self.rewrite(text, change, depth);
+            is_edited |= rewritten != text;
+            steps.push(format!("({}{}\n)", rewritten.trim_end(), if step == name { " \"$@\"" } else { "" }));
+        }
+        let script = format!("export PATH=\"$PWD/node_modules/.bin:$PATH\"; {}", steps.join(" && "));
+        is_edited.then(|| Some(format!("sh -c {} sh", quoted(&script)?)))?
+    }
+
+    fn makefile(&mut self, change: &Change) -> Option<String> {
+        let names = ["GNUmakefile", "makefile", "Makefile"];
+        let [before, after] = [Side::Before, Side::After].map(|side| names.iter().find_map(|it| change.read(side, it)));
+        let earlier = before.filter(|before| after.as_ref() != Some(before))?;
+        self.replaced.insert("the Makefile".to_owned());
+        Some(format!("sh -c 'printf %s \"$0\" | make -f - \"$@\"' {}", quoted(&earlier)?))
+    }
+
+    fn script_file(&mut self, call: &Captures, change: &Change, depth: usize) -> Option<String> {
+        let (written, interpreter) = (&call["file"], call.name("interpreter").map(|name| name.as_str()));
+        let file = path::join("", written);
+        let earlier = (interpreter.is_some() || written.contains('/')).then(|| change.read(Side::Before, &file))??;
+        let is_edited = change.read(Side::After, &file).as_ref() != Some(&earlier);
+        let shebang = earlier.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
+        let program =
+            interpreter.or_else(|| shebang.split_whitespace().map(path::file_name).find(|word| *word != "env"));
+        let Some(shell) = program.filter(|program| matches!(*program, "sh" | "bash" | "zsh")) else {
+            self.unreplaced.extend((is_edited && !is_test(&file)).then_some(file));
+            return None;
+        };
+        let rewritten = self.rewrite(&earlier, change, depth);
+        if !is_edited && *rewritten == *earlier {
+            return None;
+        }
+        self.replaced.extend(is_edited.then_some(file));
+        let flags = match call.name("flags") {
+            Some(flags) => flags.as_str().to_owned(),
+            None => shebang.split_whitespace().filter(|word| word.starts_with('-')).flat_map(|it| [" ", it]).collect(),
+        };
+        Some(format!("{shell}{flags} -c {} {written}", quoted(&rewritten)?))
+    }
+}
+
+/// A file of tests is judged by the rules. A program that runs them is not.
+fn is_test(file: &str) -> bool {
+    let name = path::file_name(file);
+    let is_tooling = name.starts_with("run") || ["scripts", "tools", "bin", "ci"].contains(&path::folder(file));
+    !is_tooling && (file.contains("test") || file.contains("spec"))
+}
+
+fn quoted(text: &str) -> Option<String> {
+    shlex::try_quote(text).ok().map(String::from)
+}
