@@ -48,10 +48,11 @@ reach() {
   cp -r .git/unhush "$scratch/state"
 }
 
-# measure NAME INPUT COMMAND: medians of COMMAND and of `git status`, side by side.
+# measure NAME ARGUMENTS: the medians of unhush and of `git status`, side by side.
 measure() {
-  hyperfine -N --style none --warmup 3 --runs "$runs" --ignore-failure --input "$2" --export-json "$scratch/times.json" \
-    --prepare "sh -c 'rm -rf .git/unhush; cp -r $scratch/state .git/unhush'" "'$unhush' $3" 'git status' 2> /dev/null
+  hyperfine --style none --warmup 3 --runs "$runs" --ignore-failure --export-json "$scratch/times.json" \
+    --prepare "rm -rf .git/unhush; cp -r '$scratch/state' .git/unhush" "'$unhush' $2" 'git status' 2> "$scratch/log" ||
+    { cat "$scratch/log" >&2; exit 1; }
   jq -r --arg name "$1" '[$name, (.results[].median * 1000)] | @tsv' "$scratch/times.json" |
     awk -F '\t' -v files="$files" '{ limit = 1.5 * $3 + 15
       printf "| %s | %s | %.1f | %.1f | %.2f | %.1f | %s |\n", files, $1, $2, $3, $2 / $3, limit, $2 <= limit ? "yes" : "NO" }'
@@ -59,7 +60,7 @@ measure() {
   cp -r "$scratch/state" .git/unhush
 }
 
-event() { measure "$1" "$(payload "$2")" "hook claude"; }
+event() { measure "$1" "hook claude < '$(payload "$2")'"; }
 
 # Fails unless the stop ends in this verdict, so that no error is timed.
 stop() {
@@ -88,7 +89,7 @@ for files in "$@"; do
   sed -i.old "s/it('adds 7'/it.skip('adds 7'/" add.test.ts
   rm add.test.ts.old
   stop 'stop, checks run, blocks' blocked
-  measure check null check
+  measure check check
   git add -A
-  measure 'check --staged' null 'check --staged'
+  measure 'check --staged' 'check --staged'
 done

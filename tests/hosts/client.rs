@@ -38,9 +38,10 @@ impl Client {
         let input = json!({"file_path": file, "content": format!("{line}\n")});
         match self {
             Self::Claude => Step::Tool("Write", input),
-            Self::Codex => {
-                Step::TextTool("apply_patch", format!("*** Begin Patch\n*** Add File: {file}\n+{line}\n*** End Patch\n"))
-            }
+            Self::Codex => Step::TextTool(
+                "apply_patch",
+                format!("*** Begin Patch\n*** Add File: {file}\n+{line}\n*** End Patch\n"),
+            ),
             Self::Gemini => Step::Tool("write_file", input),
         }
     }

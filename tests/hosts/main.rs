@@ -112,7 +112,8 @@ fn is_let_go_after_eight_blocks(client: Client) {
 fn has_its_edits_checked(client: Client) {
     let config = "\n[[check]]\nname = 'no-var'\non = 'edit'\nrun = '! grep -H var'\n[scope]\nprotect = ['db/**']\n";
     let project = project(client, config);
-    let script = vec![client.create("db/1.sql", "drop table carts;"), client.create("src/tax.js", "var rate;"), Say("Done.")];
+    let script =
+        vec![client.create("db/1.sql", "drop table carts;"), client.create("src/tax.js", "var rate;"), Say("Done.")];
     let (requests, output) = client.run(&project, script);
     assert!(requests[1].contains("this edit is refused") && !project.root().join("db").exists(), "{output}");
     assert!(requests[2].contains("src/tax.js:var rate;"), "{}", requests[2]);
@@ -148,8 +149,7 @@ fn claude_holds_a_subagent_and_a_task_to_the_checks() {
     let (client, restore) = (Client::Claude, "sed -i 's/a . b/b + a/' src/cart.js");
     let project = project(client, "");
     let complete = Step::Tool("TaskUpdate", json!({"taskId": "1", "status": "completed"}));
-    let delegation =
-        json!({"description": "Edit", "prompt": "Edit it", "subagent_type": "general-purpose", "run_in_background": false});
+    let delegation = json!({"description": "Edit", "prompt": "Edit it", "subagent_type": "general-purpose", "run_in_background": false});
     let script = vec![
         Step::Tool("Agent", delegation),
         client.shell(BREAK),

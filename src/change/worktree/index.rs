@@ -27,8 +27,15 @@ pub struct Entry {
     pub mode: Option<Mode>,
     pub stamp: Stamp,
     pub skip_worktree: bool,
-    /// In conflict, or added with `git add -N`: no content is staged yet.
-    pub undecided: bool,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Ready,
+    InConflict,
+    /// By `git add -N`. A commit would leave it out.
+    Announced,
 }
 
 /// One name in a folder of the index.
@@ -60,7 +67,7 @@ impl Index {
             format!("cannot read the index {}. If it is damaged, delete it and run `git reset`", file.display())
         })?;
         // The sides of a conflict are neighbours.
-        index.entries.dedup_by(|a, b| a.undecided && a.path == b.path);
+        index.entries.dedup_by(|a, b| a.stage == Stage::InConflict && a.path == b.path);
         if index.entries.iter().any(|entry| entry.mode.is_none()) {
             index.entries = open_sparse_folders(index.entries, head)?;
         }
@@ -115,7 +122,7 @@ fn list_tree(git: &git2::Repository, tree: Oid, prefix: &[u8], entries: &mut Vec
             None => list_tree(git, id, &[&path[..], b"/"].concat(), entries)?,
             mode => {
                 let (path, stamp) = (path.into(), Stamp::default());
-                entries.push(Entry { path, id, mode, stamp, skip_worktree: true, undecided: false });
+                entries.push(Entry { path, id, mode, stamp, skip_worktree: true, stage: Stage::Ready });
             }
         }
     }

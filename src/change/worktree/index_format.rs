@@ -3,7 +3,7 @@
 use git2::Oid;
 use rustc_hash::FxHashMap;
 
-use super::index::Entry;
+use super::index::{Entry, Stage};
 use crate::change::Mode;
 use crate::change::disk::Stamp;
 
@@ -95,7 +95,11 @@ impl<'a> Parser<'a> {
             mode: Mode::from_git(word(6) as i32),
             stamp,
             skip_worktree: more_flags & 0x4000 != 0,
-            undecided: flags & 0x3000 != 0 || more_flags & 0x2000 != 0,
+            stage: match (flags & 0x3000, more_flags & 0x2000) {
+                (0, 0) => Stage::Ready,
+                (0, _) => Stage::Announced,
+                _ => Stage::InConflict,
+            },
         })
     }
 

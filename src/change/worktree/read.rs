@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use git2::{AttrCheckFlags, AttrValue, ObjectFormat, ObjectType, Oid, Repository};
 use thread_local::ThreadLocal;
 
-use super::index::Entry;
+use super::index::{Entry, Stage};
 use crate::change::disk::{DiskFile, Stamp};
 use crate::change::{MAX_FILE_BYTES, Mode, Repo, Version, path};
 
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
     /// `assume-unchanged` and `skip-worktree` are not heeded, since either would hide an edit.
     pub fn read(&self, file: &[u8], metadata: &Metadata, entry: Option<&Entry>) -> Found {
         let Some(mode) = self.mode(metadata, entry.and_then(|entry| entry.mode)) else { return Found::Gone };
-        let staged = entry.filter(|entry| !entry.undecided && entry.mode == Some(mode));
+        let staged = entry.filter(|entry| entry.stage == Stage::Ready && entry.mode == Some(mode));
         if mode != Mode::Submodule && staged.is_some_and(|entry| self.is_untouched(entry, metadata)) {
             return Found::Same;
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::index::{Child, Entry, Index, children};
+use super::index::{Child, Entry, Index, Stage, children};
 use crate::change::state::Overlay;
 use crate::change::{State, path};
 
@@ -25,12 +25,13 @@ fn compare(head: &State, index: &Index, prefix: &[u8], entries: &[Entry], overla
         let file = path::from_bytes(&[prefix, name].concat());
         match child {
             Child::Folder(under) => compare(head, index, &[prefix, name, b"/"].concat(), under, overlay),
+            Child::File(entry) if entry.stage == Stage::Announced => continue,
             Child::File(entry) => {
                 let is_committed = || {
                     let committed = head.file(&file);
                     committed.is_some_and(|old| old.id() == Some(entry.id) && Some(old.mode) == entry.mode)
                 };
-                if !entry.undecided && !is_committed() {
+                if entry.stage == Stage::Ready && !is_committed() {
                     overlay.insert(file.clone(), entry.mode.map(|mode| head.stored(file.clone(), mode, entry.id)));
                 }
             }
