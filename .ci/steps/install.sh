@@ -41,19 +41,20 @@ hook_blocks() {
 }
 
 echo "-- cargo"
+# Cargo could take the checkout's build for that of another source. Different values here keep the builds apart.
+apart=profile.dev.package.unhush.codegen-units
 install_crate path --path "$checkout"
 cargo package --quiet --locked --no-verify --allow-dirty
 version=$("$scratch/path/bin/unhush" --version | cut -d ' ' -f 2)
 tar -xmf "$CARGO_TARGET_DIR/package/unhush-$version.crate" -C "$scratch"
-# Cargo would take the checkout's build for this source's too. Another profile setting keeps the two apart.
-install_crate crate --path "$scratch/unhush-$version" --config profile.dev.package.unhush.codegen-units=15
+install_crate crate --path "$scratch/unhush-$version" --config "$apart=15"
 # A repository of its own, since the checkout may be shallow or hold uncommitted work.
 mkdir "$scratch/repository"
 git ls-files -z | tar --null -T - -cf - | tar -xf - -C "$scratch/repository"
 git -C "$scratch/repository" init -q
 git -C "$scratch/repository" add -A
 git -C "$scratch/repository" -c user.name=dev -c user.email=dev@example.com -c commit.gpgsign=false commit -q -m Source
-install_crate git --git "file://$scratch/repository" unhush
+install_crate git --git "file://$scratch/repository" --config "$apart=14" unhush
 
 echo "-- npm"
 node npm/pack.js "$scratch/tarballs" "$(rustc --print host-tuple)=$scratch/path/bin/unhush" > /dev/null
