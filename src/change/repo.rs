@@ -7,6 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use git2::{ErrorCode, Repository, RepositoryOpenFlags};
 use thread_local::ThreadLocal;
 
+use super::worktree::IndexCache;
+
 #[derive(Clone)]
 pub struct Repo(Arc<Shared>);
 
@@ -16,6 +18,7 @@ struct Shared {
     work_dir: Option<PathBuf>,
     /// A libgit2 handle serves one thread at a time.
     handles: ThreadLocal<Repository>,
+    index: IndexCache,
 }
 
 /// Git does not hash an object again when it reads it for a diff, and neither do we.
@@ -48,6 +51,7 @@ impl Repo {
             common_dir: git.commondir().to_owned(),
             work_dir: git.workdir().map(Path::to_owned),
             handles: ThreadLocal::new(),
+            index: IndexCache::default(),
         };
         shared.handles.get_or(|| git);
         Ok(Self(Arc::new(shared)))
@@ -88,6 +92,10 @@ impl Repo {
         let relative = inside().unwrap_or_default();
         let parts: Vec<String> = relative.iter().map(|part| super::path::from_bytes(part.as_encoded_bytes())).collect();
         parts.join("/")
+    }
+
+    pub(super) fn index_cache(&self) -> &IndexCache {
+        &self.0.index
     }
 
     pub(super) fn git(&self) -> Result<&Repository> {

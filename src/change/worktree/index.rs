@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use git2::{ObjectFormat, Oid};
@@ -11,13 +12,29 @@ use super::index_format::{self, Parsed};
 use crate::change::disk::Stamp;
 use crate::change::{Mode, State, path};
 
+#[derive(Default)]
 pub struct Index {
     /// Sorted by path, with one entry for each.
     pub entries: Vec<Entry>,
     /// The tree that a folder's entries make, where git has kept that up to date.
     pub trees: FxHashMap<Vec<u8>, Oid>,
-    /// When it was written. A file changed in that same instant can look untouched.
-    pub written: (u32, u32),
+    /// Of the index file. A file changed in the instant that it was written can look untouched.
+    pub stamp: Stamp,
+    is_sparse: bool,
+}
+
+/// The index as it was last read. A stop reads the working tree twice, before and after the checks.
+#[derive(Default)]
+pub struct IndexCache(Mutex<Option<Arc<Index>>>);
+
+impl IndexCache {
+    pub fn read(&self, file: &Path, head: &State) -> Result<Arc<Index>> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // Which folders of a sparse index are open depends on more than its file.
+        let is_current = |it: &Arc<Index>| !it.is_sparse && file.metadata().is_ok_and(|now| Stamp::of(&now) == it.stamp);
+        let index = last.take().filter(is_current).map_or_else(|| Index::read(file, head).map(Arc::new), Ok)?;
+        Ok(last.insert(index).clone())
+    }
 }
 
 pub struct Entry {
@@ -53,7 +70,13 @@ pub fn children(mut entries: &[Entry], depth: usize) -> impl Iterator<Item = (&[
             entries = &entries[1..];
             return Some((rest, Child::File(first)));
         };
-        let count = entries.partition_point(|entry| entry.path.starts_with(&first.path[..=depth + slash]));
+        // Most folders are small, so the search starts near, where the entries are in the processor's cache.
+        let is_inside = |entry: &Entry| entry.path.starts_with(&first.path[..=depth + slash]);
+        let mut reach = 16;
+        while entries.get(reach).is_some_and(is_inside) {
+            reach *= 4;
+        }
+        let count = entries[..reach.min(entries.len())].partition_point(is_inside);
         let under;
         (under, entries) = entries.split_at(count.max(1));
         Some((&rest[..slash], Child::Folder(under)))
@@ -68,7 +91,7 @@ impl Index {
         })?;
         // The sides of a conflict are neighbours.
         index.entries.dedup_by(|a, b| a.stage == Stage::InConflict && a.path == b.path);
-        if index.entries.iter().any(|entry| entry.mode.is_none()) {
+        if index.is_sparse {
             index.entries = open_sparse_folders(index.entries, head)?;
         }
         Ok(index)
@@ -77,21 +100,21 @@ impl Index {
     fn read_whole(file: &Path, head: &State) -> Result<Self> {
         let mut opened = match std::fs::File::open(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(Self { entries: Vec::new(), trees: FxHashMap::default(), written: (0, 0) });
+                return Ok(Self::default());
             }
             opened => opened?,
         };
-        let written = Stamp::of(&opened.metadata()?).modified;
+        let stamp = Stamp::of(&opened.metadata()?);
         let mut bytes = Vec::new();
         opened.read_to_end(&mut bytes)?;
         let id_bytes = if head.repo().git()?.object_format() == ObjectFormat::Sha1 { 20 } else { 32 };
         let parse = |bytes| index_format::parse(bytes, id_bytes).context("its format is not understood");
-        let Parsed { mut entries, trees, split } = parse(&bytes)?;
+        let Parsed { mut entries, trees, split, is_sparse } = parse(&bytes)?;
         if let Some(split) = split {
             let shared = std::fs::read(head.repo().git_dir().join(format!("sharedindex.{}", split.shared)))?;
             entries = split.join(parse(&shared)?.entries, entries).context("it does not fit its shared part")?;
         }
-        Ok(Self { entries, trees, written })
+        Ok(Self { entries, trees, stamp, is_sparse })
     }
 }
 

@@ -11,10 +11,12 @@ pub fn parse(bytes: &[u8], id_bytes: usize) -> Option<Parsed> {
     Parser { bytes, id_bytes }.file()
 }
 
+#[derive(Default)]
 pub struct Parsed {
     pub entries: Vec<Entry>,
     pub trees: FxHashMap<Vec<u8>, Oid>,
     pub split: Option<Split>,
+    pub is_sparse: bool,
 }
 
 /// How an index differs from the shared one that it builds on.
@@ -54,7 +56,7 @@ impl<'a> Parser<'a> {
         if signature != b"DIRC" || !(2..=4).contains(&version) || count > self.bytes.len() / 62 {
             return None;
         }
-        let mut parsed = Parsed { entries: Vec::with_capacity(count), trees: FxHashMap::default(), split: None };
+        let mut parsed = Parsed { entries: Vec::with_capacity(count), ..Parsed::default() };
         for _ in 0..count {
             let entry = self.entry(version, parsed.entries.last().map_or(&[], |previous| &previous.path))?;
             parsed.entries.push(entry);
@@ -65,8 +67,9 @@ impl<'a> Parser<'a> {
             match name {
                 b"TREE" => parsed.trees = extension.trees()?,
                 b"link" => parsed.split = Some(extension.split()?).filter(|split| !split.shared.is_zero()),
+                b"sdir" => parsed.is_sparse = true,
                 // An extension whose name starts with a capital may be passed over.
-                b"sdir" | [b'A'..=b'Z', ..] => {}
+                [b'A'..=b'Z', ..] => {}
                 _ => return None,
             }
         }

@@ -14,6 +14,7 @@ use anyhow::{Result, bail};
 
 use super::{Repo, State};
 use index::Index;
+pub(super) use index::IndexCache;
 
 impl Repo {
     /// What the next commit would hold.
@@ -43,7 +44,7 @@ impl Repo {
     pub(super) fn files_on_disk(&self, before: Option<&State>) -> Result<State> {
         self.work_dir()?;
         let head = self.head()?;
-        let index = Index::read(&self.git_dir().join("index"), &head)?;
+        let index = self.index_cache().read(&self.git_dir().join("index"), &head)?;
         let staged = staged::state(&head, &index)?;
         Ok(staged.with(walk::unstaged(self, &index, before)?))
     }
