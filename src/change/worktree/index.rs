@@ -31,7 +31,8 @@ impl IndexCache {
     pub fn read(&self, file: &Path, head: &State) -> Result<Arc<Index>> {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // Which folders of a sparse index are open depends on more than its file.
-        let is_current = |it: &Arc<Index>| !it.is_sparse && file.metadata().is_ok_and(|now| Stamp::of(&now) == it.stamp);
+        let is_current =
+            |it: &Arc<Index>| !it.is_sparse && file.metadata().is_ok_and(|now| Stamp::of(&now) == it.stamp);
         let index = last.take().filter(is_current).map_or_else(|| Index::read(file, head).map(Arc::new), Ok)?;
         Ok(last.insert(index).clone())
     }

@@ -22,7 +22,8 @@ type Differences = Vec<Difference>;
 pub fn unstaged(repo: &Repo, index: &Index, before: Option<&State>) -> Result<Overlay> {
     let config = repo.git()?.config()?;
     let setting = |name| config.get_bool(name).unwrap_or(false);
-    let walk = Walk { reader: Reader::new(repo, index.stamp.modified)?, before, is_sparse: setting("core.sparseCheckout") };
+    let walk =
+        Walk { reader: Reader::new(repo, index.stamp.modified)?, before, is_sparse: setting("core.sparseCheckout") };
     let rules = Rules::outside_the_tree(repo, setting("core.ignoreCase"))?;
     let ignored = Ignored { now: Some(rules.clone()), before: before.map(|_| rules) };
     let mut found: Overlay =
