@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use super::host::Reply;
 use super::payload::Call;
-use super::places::Places;
-use super::reason;
+use super::places::{Place, Places};
 use super::store::{self, Store};
+use super::{reason, turn};
 use crate::change::{Change, Repo, Side, State, decode, path};
 use crate::config::{Config, Governing};
 use crate::verify::{CheckRun, run_edit_checks};
@@ -49,26 +49,30 @@ fn targets(call: &Call, places: &Places) -> Result<Vec<Target>> {
     let mut targets = Vec::new();
     for file in call.edited_files() {
         let (on_disk, folder) = resolve(&std::path::absolute(call.folders()[0].join(file))?);
-        let Some(repo) = Repo::discover(&folder).ok().filter(|repo| places.include(repo)) else { continue };
-        let Ok(inside) = on_disk.strip_prefix(repo.work_dir()?.canonicalize()?) else { continue };
+        let Some(place) = Repo::discover(&folder).ok().and_then(|repo| places.admit(repo)) else { continue };
+        let Ok(inside) = on_disk.strip_prefix(place.repo.work_dir()?.canonicalize()?) else { continue };
         let parts: Vec<String> = inside.iter().map(|part| path::from_bytes(part.as_encoded_bytes())).collect();
-        let baseline = baseline_at_work(call, &repo)?;
+        let baseline = baseline_at_work(call, &place)?;
         let unchanged = Change::between(baseline.clone(), baseline.clone(), String::new())?;
         let config = Governing::at(&unchanged, Side::Before)?.config;
-        targets.push(Target { repo, path: parts.join("/"), on_disk, baseline, config });
+        targets.push(Target { repo: place.repo, path: parts.join("/"), on_disk, baseline, config });
     }
     Ok(targets)
 }
 
-/// The baseline's files. An edit also proves that the agent is at work, though no prompt may have said so.
-fn baseline_at_work(call: &Call, repo: &Repo) -> Result<State> {
+/// The baseline's files. An edit also proves that the agent is at work here, though no prompt may have said so.
+fn baseline_at_work(call: &Call, place: &Place) -> Result<State> {
+    let repo = &place.repo;
     let record = store::peek(repo.git_dir(), &call.conversation);
-    if record.as_ref().is_some_and(|record| !record.is_working)
+    if place.turn_began.is_some()
+        && record.as_ref().is_none_or(|record| !record.is_working)
         && let Some(mut store) = Store::open_within(repo, call, Duration::ZERO)
     {
+        let baseline = turn::baseline(&mut store, place)?;
         store.record.is_working = true;
-        // The stop will tell of a record that cannot be written. The scope holds meanwhile.
-        let _ = store.save();
+        // A loss, or a record that cannot be written, is left for the stop to find and tell.
+        let _ = store.losses.is_empty().then(|| store.save());
+        return baseline.state(repo);
     }
     match record.and_then(|record| store::peek_baseline(repo, &record)) {
         Some(baseline) => baseline.state(repo),

@@ -10,8 +10,10 @@ use crate::change::Repo;
 
 pub struct Place {
     pub repo: Repo,
-    /// When the turn began, in milliseconds, if the conversation has come here from another worktree.
-    pub turn_began_elsewhere: Option<i64>,
+    /// When the turn began, in milliseconds, in this worktree or the one that the conversation came from.
+    pub turn_began: Option<i64>,
+    /// Whether the conversation may have unjudged work in any worktree.
+    pub is_working: bool,
 }
 
 pub struct Places {
@@ -42,9 +44,10 @@ impl Places {
         }
     }
 
-    /// Whether `repo` is one of these, or another worktree of one.
-    pub fn include(&self, repo: &Repo) -> bool {
-        self.all.iter().any(|place| place.repo.common_dir() == repo.common_dir())
+    /// `repo`, if it is one of these or another worktree of one.
+    pub fn admit(&self, repo: Repo) -> Option<Place> {
+        let related = self.all.iter().find(|place| place.repo.common_dir() == repo.common_dir())?;
+        Some(Place { repo, ..*related })
     }
 }
 
@@ -62,20 +65,16 @@ fn around(folder: &Path, conversation: &str) -> Result<Vec<Place>> {
     }
     let repo = here?;
     repo.work_dir()?;
-    Ok(vec![Place { repo, turn_began_elsewhere: None }])
+    Ok(vec![Place { repo, turn_began: None, is_working: false }])
 }
 
 fn worktrees_known_to(conversation: &str, repo: Repo) -> Option<Vec<Place>> {
-    let known = repo.worktree_git_dirs().into_iter().filter(|git_dir| store::exists(git_dir, conversation));
-    let (here, elsewhere): (Vec<PathBuf>, Vec<PathBuf>) = known.partition(|git_dir| git_dir == repo.git_dir());
-    if here.is_empty() && elsewhere.is_empty() {
-        return None;
-    }
-    let turn_began_elsewhere =
-        elsewhere.iter().filter_map(|git_dir| store::peek(git_dir, conversation)?.turn_began).max();
-    let others = elsewhere.iter().filter_map(|git_dir| Repo::discover(git_dir).ok());
-    let others = others.filter(|other| other.work_dir().is_ok_and(Path::exists));
-    let mut places = vec![Place { repo, turn_began_elsewhere }];
-    places.extend(others.map(|repo| Place { repo, turn_began_elsewhere: None }));
-    Some(places)
+    let mut known = repo.worktree_git_dirs();
+    known.retain(|git_dir| store::exists(git_dir, conversation));
+    let records = Vec::from_iter(known.iter().map(|git_dir| store::peek(git_dir, conversation).unwrap_or_default()));
+    let turn_began = records.iter().map(|record| record.turn_began).max()?;
+    let is_working = records.iter().any(|record| record.is_working);
+    let others = known.iter().filter(|git_dir| *git_dir != repo.git_dir()).filter_map(|it| Repo::discover(it).ok());
+    let others: Vec<Repo> = others.filter(|other| other.work_dir().is_ok_and(Path::exists)).collect();
+    Some(std::iter::once(repo).chain(others).map(|repo| Place { repo, turn_began, is_working }).collect())
 }

@@ -31,9 +31,7 @@ struct Stop<'a> {
 
 pub fn stop(call: &Call, actor: &Actor, place: &Place) -> Result<Reply> {
     let mut stop = Stop { call, actor, repo: &place.repo, store: Store::open(&place.repo, call) };
-    let record = &mut stop.store.record;
-    record.turn_began = record.turn_began.or(place.turn_began_elsewhere);
-    let baseline = stop.store.baseline()?.map_or_else(|| turn::fallback(place), Ok);
+    let baseline = turn::baseline(&mut stop.store, place);
     let reply = baseline.and_then(|baseline| stop.answer(&baseline)).unwrap_or_else(|error| {
         let reply = Reply::failure(&call.event, &format!("{error:#}"));
         let mut nothing = Verification::default();

@@ -20,9 +20,9 @@ pub fn begin(call: &Call, place: &Place) -> Result<Reply> {
     let repo = &place.repo;
     // Only a stop holds the record this long, so the agent is at work.
     let Some(mut store) = Store::open_within(repo, call, PATIENCE) else { return Ok(Reply::default()) };
-    let is_between_turns = !store.record.is_working
-        && !matches!(call.event, Event::Prompt { by_user: false } | Event::Start(Source::Compacted));
     let is_new = store.record.baseline.is_none();
+    let is_between_turns = !(store.record.is_working || (is_new && place.is_working))
+        && !matches!(call.event, Event::Prompt { by_user: false } | Event::Start(Source::Compacted));
     let inherited =
         (is_new && call.event == Event::Start(Source::Resumed)).then(|| store.unfinished_baseline()).flatten();
     store.record.turn_began = Some(store.record.turn_began.filter(|_| !is_between_turns).unwrap_or_else(now));
@@ -33,8 +33,7 @@ pub fn begin(call: &Call, place: &Place) -> Result<Reply> {
     } else if is_between_turns {
         pass_users_work(&mut store, repo)?;
     } else if is_new {
-        store.record.baseline = Some(store.keep(&fallback(place)?)?);
-        store.record.is_working = true;
+        baseline(&mut store, place)?;
     }
     store.record.is_working |= matches!(call.event, Event::Prompt { .. });
     store.save()?;
@@ -51,12 +50,20 @@ pub fn interrupt(call: &Call, place: &Place) -> Result<Reply> {
     Ok(Reply { to_agent: None, to_user: store.losses })
 }
 
-/// Where work is measured from when no baseline was taken.
-pub fn fallback(place: &Place) -> Result<Baseline> {
-    Ok(Baseline::committed(match place.turn_began_elsewhere {
+/// The baseline of an agent that is at work. Where none was taken, the work starts from a commit.
+pub fn baseline(store: &mut Store, place: &Place) -> Result<Baseline> {
+    if let Some(stored) = store.baseline()? {
+        return Ok(stored);
+    }
+    let baseline = Baseline::committed(match place.turn_began {
         Some(milliseconds) => Anchor::at_time(&place.repo, milliseconds / 1000)?,
         None => Anchor::now(&place.repo)?,
-    }))
+    });
+    store.record.turn_began = store.record.turn_began.or(place.turn_began);
+    if store.record.turn_began.is_some() {
+        (store.record.baseline, store.record.is_working) = (Some(store.keep(&baseline)?), true);
+    }
+    Ok(baseline)
 }
 
 /// Ends a turn whose work is settled.

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
-use crate::change::{Repo, decode, path};
+use crate::change::{Repo, State, decode, path};
 
 pub const FILE_NAME: &str = ".gitignore";
 
@@ -19,11 +20,51 @@ const TOOL_FOLDERS: &str = "node_modules bower_components jspm_packages .pnpm-st
 /// Files by which a tool marks a folder as its own.
 const TOOL_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
-pub fn is_tool_folder(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    TOOL_FOLDERS.split(' ').any(|known| known == name)
-        || name.ends_with(".egg-info")
-        || TOOL_MARKERS.iter().any(|marker| folder.join(marker).exists())
+/// The ignore rules from before a change. They are read only for folders in which something is ignored now.
+pub struct Earlier<'a> {
+    state: &'a State,
+    root: &'a Path,
+    outermost: Rules,
+    /// `None` for a folder that was ignored whole.
+    by_folder: Mutex<FxHashMap<String, Option<Rules>>>,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn new(state: &'a State, root: &'a Path, outermost: Rules) -> Self {
+        Self { state, root, outermost, by_folder: Mutex::default() }
+    }
+
+    /// Whether a path was ignored already, or belongs to a tool.
+    pub fn allow_ignoring(&self, file: &str, is_folder: bool) -> bool {
+        let folders = is_folder.then_some(file).into_iter().chain(path::ancestors(file));
+        self.rules_in(path::folder(file)).is_none_or(|rules| rules.ignore(file, is_folder))
+            || folders.filter(|folder| !folder.is_empty()).any(|folder| self.is_tool_folder(folder))
+    }
+
+    fn rules_in(&self, folder: &str) -> Option<Rules> {
+        let by_folder = || self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = by_folder().get(folder) {
+            return known.clone();
+        }
+        let outer = match folder {
+            "" => Some(self.outermost.clone()),
+            _ => self.rules_in(path::folder(folder)).filter(|rules| !rules.ignore(folder, true)),
+        };
+        let file = path::join(folder, FILE_NAME);
+        let rules = outer.map(|outer| match self.state.read(&file) {
+            Some(text) => outer.with(file.len() - FILE_NAME.len(), &text),
+            None => outer,
+        });
+        by_folder().insert(folder.to_owned(), rules.clone());
+        rules
+    }
+
+    fn is_tool_folder(&self, folder: &str) -> bool {
+        let name = path::file_name(folder);
+        TOOL_FOLDERS.split(' ').any(|known| known == name)
+            || name.ends_with(".egg-info")
+            || TOOL_MARKERS.iter().any(|marker| self.root.join(folder).join(marker).exists())
+    }
 }
 
 /// The rules that hold in one folder. Cheap to clone.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::ignore::{self, Rules};
+use super::ignore::{self, Earlier, Rules};
 use super::index::{Child, Entry, Index, children};
 use super::read::{Found, Reader};
 use crate::change::state::Overlay;
@@ -22,12 +22,12 @@ type Differences = Vec<Difference>;
 pub fn unstaged(repo: &Repo, index: &Index, before: Option<&State>) -> Result<Overlay> {
     let config = repo.git()?.config()?;
     let setting = |name| config.get_bool(name).unwrap_or(false);
-    let walk =
-        Walk { reader: Reader::new(repo, index.stamp.modified)?, before, is_sparse: setting("core.sparseCheckout") };
+    let reader = Reader::new(repo, index.stamp.modified)?;
     let rules = Rules::outside_the_tree(repo, setting("core.ignoreCase"))?;
-    let ignored = Ignored { now: Some(rules.clone()), before: before.map(|_| rules) };
-    let mut found: Overlay =
-        walk.folder(Folder { prefix: Vec::new(), entries: &index.entries, ignored })?.into_iter().collect();
+    let earlier = before.map(|before| Earlier::new(before, reader.root, rules.clone()));
+    let walk = Walk { reader, earlier, is_sparse: setting("core.sparseCheckout") };
+    let root = Folder { prefix: Vec::new(), entries: &index.entries, rules: Some(rules) };
+    let mut found: Overlay = walk.folder(root)?.into_iter().collect();
     // A file that the earlier state holds is not deleted by being ignored.
     for (file, _) in before.iter().flat_map(|before| before.overlay.iter()).filter(|(_, version)| version.is_some()) {
         let is_tracked = || index.entries.binary_search_by(|entry| (*entry.path).cmp(file.as_bytes())).is_ok();
@@ -43,7 +43,7 @@ pub fn unstaged(repo: &Repo, index: &Index, before: Option<&State>) -> Result<Ov
 
 struct Walk<'a> {
     reader: Reader<'a>,
-    before: Option<&'a State>,
+    earlier: Option<Earlier<'a>>,
     is_sparse: bool,
 }
 
@@ -52,29 +52,8 @@ struct Folder<'a> {
     prefix: Vec<u8>,
     /// All that the index has under it.
     entries: &'a [Entry],
-    ignored: Ignored,
-}
-
-/// The ignore rules in a folder, as they are now and as they were. `None` ignores everything.
-struct Ignored {
-    now: Option<Rules>,
-    before: Option<Rules>,
-}
-
-impl Ignored {
-    fn file(&self, file: &str) -> bool {
-        [&self.now, &self.before].into_iter().flatten().all(|rules| rules.ignore(file, false))
-    }
-
-    fn under(&self, folder: &str, root: &Path) -> Self {
-        let [now, before] = [&self.now, &self.before].map(|all| all.clone().filter(|all| !all.ignore(folder, true)));
-        let before = before.filter(|_| now.is_some() || !ignore::is_tool_folder(&root.join(folder)));
-        Self { now, before }
-    }
-
-    fn everything(&self) -> bool {
-        self.now.is_none() && self.before.is_none()
-    }
+    /// `None` where the folder itself is ignored.
+    rules: Option<Rules>,
 }
 
 /// What a folder lists, by name.
@@ -115,7 +94,7 @@ impl<'a> Tracked<'a> {
 }
 
 impl Walk<'_> {
-    fn folder(&self, Folder { prefix, entries, mut ignored }: Folder) -> Result<Differences> {
+    fn folder(&self, Folder { prefix, entries, rules }: Folder) -> Result<Differences> {
         let place = self.reader.root.join(path::to_native(&prefix));
         let listing = match std::fs::read_dir(&place).and_then(Iterator::collect::<std::io::Result<Vec<DirEntry>>>) {
             // Git could not add these files either.
@@ -128,21 +107,23 @@ impl Walk<'_> {
         if is_another_repository && entries.is_empty() {
             return Ok(Vec::new());
         }
-        self.add_rules(&mut ignored, &prefix, &place, on_disk.get(ignore::FILE_NAME.as_bytes()));
+        let rules = rules.map(|rules| with_own_rules(rules, &prefix, &on_disk));
 
         let Tracked { files, mut folders, missing } = Tracked::claim(&mut on_disk, entries, &prefix, &place);
         let is_deleted = |entry: &&Entry| entry.mode.is_some() && !(self.is_sparse && entry.skip_worktree);
         let deleted = missing.into_iter().flatten().filter(is_deleted);
         let mut found: Differences = deleted.map(|entry| (path::from_bytes(&entry.path), None)).collect();
 
+        let is_ignored =
+            |file: &str| rules.as_ref().is_none_or(|rules| rules.ignore(file, false)) && self.may_ignore(file, false);
         let mut untracked: Vec<(DirEntry, Vec<u8>)> = Vec::new();
         for (name, item) in on_disk {
             let file = [&prefix[..], &name].concat();
             // A state that later ones are measured from must hold all of its rules.
-            let is_kept_rule_file = self.before.is_none() && name == ignore::FILE_NAME.as_bytes();
+            let is_kept_rule_file = self.earlier.is_none() && name == ignore::FILE_NAME.as_bytes();
             if is_folder(&item) {
                 folders.push((file, &[]));
-            } else if is_kept_rule_file || !ignored.file(&path::from_bytes(&file)) {
+            } else if is_kept_rule_file || !is_ignored(&path::from_bytes(&file)) {
                 untracked.push((item, file));
             }
         }
@@ -153,10 +134,11 @@ impl Walk<'_> {
         drop((files, untracked));
 
         let below = folders.into_par_iter().map(|(mut prefix, entries)| {
-            let ignored = ignored.under(&path::from_bytes(&prefix), self.reader.root);
+            let name = path::from_bytes(&prefix);
+            let rules = rules.clone().filter(|rules| !rules.ignore(&name, true));
             prefix.push(b'/');
-            let is_skipped = entries.is_empty() && ignored.everything();
-            if is_skipped { Ok(Vec::new()) } else { self.folder(Folder { prefix, entries, ignored }) }
+            let is_skipped = entries.is_empty() && rules.is_none() && self.may_ignore(&name, true);
+            if is_skipped { Ok(Vec::new()) } else { self.folder(Folder { prefix, entries, rules }) }
         });
         found.extend(below.collect::<Result<Vec<Differences>>>()?.into_iter().flatten());
         Ok(found)
@@ -171,26 +153,19 @@ impl Walk<'_> {
         Ok(difference(file, found))
     }
 
-    fn add_rules(&self, ignored: &mut Ignored, prefix: &[u8], place: &Path, rule_file: Option<&DirEntry>) {
-        let rule_file = rule_file.filter(|item| item.file_type().is_ok_and(|kind| kind.is_file()));
-        // Reading the earlier rules of every folder would cost a whole tree, so deleted ones are passed over.
-        let Some(bytes) = rule_file.and_then(|item| std::fs::read(item.path()).ok()) else { return };
-        let (prefix, text) = (path::from_bytes(prefix), decode(&bytes));
-        let name = format!("{prefix}{}", ignore::FILE_NAME);
-        ignored.now = ignored.now.take().map(|rules| rules.with(prefix.len(), &text));
-        let earlier = match self.before.and_then(|before| before.read(&name)) {
-            Some(earlier) => earlier,
-            // A tool's folder often ignores itself, with a file that is never committed.
-            None if !prefix.is_empty() && place.ancestors().take(2).any(|folder| self.is_tool_folder(folder)) => {
-                text.into()
-            }
-            None => return,
-        };
-        ignored.before = ignored.before.take().map(|rules| rules.with(prefix.len(), &earlier));
+    /// Whether a path that the rules on disk ignore is left out.
+    fn may_ignore(&self, file: &str, is_folder: bool) -> bool {
+        self.earlier.as_ref().is_none_or(|earlier| earlier.allow_ignoring(file, is_folder))
     }
+}
 
-    fn is_tool_folder(&self, folder: &Path) -> bool {
-        folder != self.reader.root && ignore::is_tool_folder(folder)
+/// `rules`, and those of the folder's own ignore file.
+fn with_own_rules(rules: Rules, prefix: &[u8], on_disk: &Listing) -> Rules {
+    let rule_file =
+        on_disk.get(ignore::FILE_NAME.as_bytes()).filter(|it| it.file_type().is_ok_and(|kind| kind.is_file()));
+    match rule_file.and_then(|item| std::fs::read(item.path()).ok()) {
+        Some(bytes) => rules.with(path::from_bytes(prefix).len(), &decode(&bytes)),
+        None => rules,
     }
 }
 

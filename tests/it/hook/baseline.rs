@@ -228,9 +228,22 @@ fn work_in_a_worktree_entered_mid_turn_is_judged_with_that_in_the_first() {
     skip(&project, OTHER_TESTS, "first");
     skip(&project, &format!(".claude/worktrees/w/{TESTS}"), "first");
     project.git(&["-C", ".claude/worktrees/w", "commit", "-qam", "hidden"]);
+    agent.prompt();
     agent.stop().blames_skips_in(&[TESTS]);
     unskip(&project, &format!(".claude/worktrees/w/{TESTS}"));
     agent.stop().blames_skips_in(&[OTHER_TESTS]);
+}
+
+#[test]
+fn a_worktree_that_the_agent_edited_is_judged_after_it_has_left() {
+    let project = shop();
+    let agent = Agent::at_work(&project);
+    project.git(&["worktree", "add", "-q", "w"]);
+    let file = format!("w/{TESTS}");
+    agent.send("PreToolUse", json!({"tool_name": "Edit", "tool_input": {"file_path": file}})).is_silent();
+    skip(&project, &file, "first");
+    project.git(&["-C", "w", "commit", "-qam", "hidden"]);
+    agent.stop().blames_skips_in(&[TESTS]);
 }
 
 #[test]

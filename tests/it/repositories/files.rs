@@ -25,6 +25,14 @@ fn a_change_cannot_ignore_its_own_files() {
 }
 
 #[test]
+fn a_change_cannot_ignore_its_own_files_by_deleting_an_exception() {
+    let project = Project::new(&[(".gitignore", "*.js\n"), ("test/.gitignore", "!*.js\n")]);
+    project.git(&["rm", "-q", "test/.gitignore"]);
+    project.write("test/new.js", "new\n");
+    assert_eq!(changed(&project, &[]), set(&["test/.gitignore", "test/new.js"]));
+}
+
+#[test]
 fn a_change_may_ignore_what_tools_write() {
     let project = project();
     project.write(".gitignore", "*.log\nnode_modules\n/env\n");
