@@ -6,11 +6,17 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::change::{Change, ChangedFile};
 use crate::config::Governing;
+use crate::facts::Depth;
 use crate::finding::{Finding, Level, Verdict};
 use crate::rules;
 
 pub fn judge(change: &Change, governing: &Governing) -> Result<Verdict> {
-    let mut verdict = rules::apply(change, governing)?;
+    judge_to_depth(change, governing, Depth::Touched)
+}
+
+/// [`Depth::Whole`] is the plain path, which the tests hold the fast one to.
+pub fn judge_to_depth(change: &Change, governing: &Governing, depth: Depth) -> Result<Verdict> {
+    let mut verdict = rules::apply(change, governing, depth)?;
     change.ensure_all_read()?;
     verdict.findings = settle(verdict.findings, change, governing);
     verdict.unchecked.retain(|file| change.covers(&file.path));

@@ -30,4 +30,6 @@ pub unsafe fn tune_libraries() {
     unsafe {
         change::skip_object_rehashing();
     }
+    // The walks recurse as deep as a file nests. Only the part of a stack that is used takes memory.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build_global();
 }

@@ -1,0 +1,83 @@
+//! The values of string and number literals, however they are spelled.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Where the content of a string literal lies, and whether its backslashes are plain text.
+pub fn content(literal: &str) -> (Range<usize>, bool) {
+    let Some(open) = literal.find(['"', '\'', '`']) else { return (0..literal.len(), true) };
+    let (prefix, rest) = literal.split_at(open);
+    let is_triple = rest.len() >= 6 && (rest.starts_with("\"\"\"") || rest.starts_with("'''"));
+    let quotes = if is_triple { 3 } else { 1 };
+    let end = literal.len().saturating_sub(quotes + prefix.matches('#').count()).max(open + quotes);
+    (open + quotes..end, prefix.contains(['r', 'R']))
+}
+
+pub fn string(literal: &str) -> Cow<'_, str> {
+    let (bytes, is_raw) = content(literal);
+    let inside = literal.get(bytes).unwrap_or(literal);
+    if is_raw { inside.into() } else { unescape(inside) }
+}
+
+pub fn unescape(text: &str) -> Cow<'_, str> {
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let mut value = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        value.push_str(plain);
+        let mut characters = escape.chars();
+        let letter = characters.next();
+        rest = characters.as_str();
+        match (letter, code_point(letter, rest)) {
+            (_, Some((character, length))) => {
+                value.push(character);
+                rest = &rest[length..];
+            }
+            (Some('n'), _) => value.push('\n'),
+            (Some('t'), _) => value.push('\t'),
+            (Some('r'), _) => value.push('\r'),
+            (Some('\n') | None, _) => {}
+            (Some(other), _) if other.is_alphanumeric() => value.extend(['\\', other]),
+            (Some(other), _) => value.push(other),
+        }
+    }
+    (value + rest).into()
+}
+
+/// The character of `\x41`, `\u0041` or `\u{41}`, and the length of its digits.
+fn code_point(letter: Option<char>, rest: &str) -> Option<(char, usize)> {
+    let length = match letter? {
+        'u' if rest.starts_with('{') => rest.bytes().take(10).position(|byte| byte == b'}')? + 1,
+        'u' => 4,
+        'x' => 2,
+        _ => return None,
+    };
+    let digits = rest.get(..length)?.trim_matches(['{', '}']);
+    Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, length))
+}
+
+/// The one spelling of a number: `1000` for `1_000`, `1e3` and `0x3e8`.
+pub fn number(literal: &str) -> String {
+    let digits = literal.replace('_', "").to_ascii_lowercase();
+    let radix = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| digits.starts_with(prefix));
+    // A type suffix, as in `5u32` and `5n`, does not change the value.
+    let end = digits
+        .find(|letter: char| "uin".contains(letter) || (radix.is_none() && letter == 'f'))
+        .unwrap_or(digits.len());
+    let whole = match radix {
+        Some((_, radix)) => digits.get(2..end).and_then(|digits| i128::from_str_radix(digits, radix).ok()),
+        None => digits[..end].parse().ok(),
+    };
+    whole
+        .map(|whole| whole.to_string())
+        .or_else(|| Some(digits[..end].parse::<f64>().ok()?.to_string()))
+        .unwrap_or(digits)
+}
+
+/// A snapshot's text without what a runner's version or a formatter may change: indentation, escapes and type labels.
+pub fn snapshot(text: &str) -> String {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+    lines.replace('\\', "").replace("Object {", "{").replace("Array [", "[")
+}

@@ -1,0 +1,174 @@
+//! Error handlers, and what each does with its error.
+
+use super::{Detail, Marker, Reaction, Scan, has_folds, is_logging};
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::words;
+use crate::finding::Level;
+
+impl Scan<'_> {
+    pub(super) fn handler(&mut self, node: Node) {
+        let tables = self.tables;
+        match node.kind() {
+            Kind::Catch => {
+                let tried =
+                    node.parent().and_then(|attempt| attempt.get(Slot::Body)).map(Node::statements).unwrap_or_default();
+                let written = node.get(Slot::Type).filter(|_| node.get(Slot::Target).is_none());
+                let name = node
+                    .get(Slot::Target)
+                    .or(node.get(Slot::Alias))
+                    .or_else(|| written?.get(Slot::Alias))
+                    .map_or("", Node::text);
+                let reaction = self.narrowed(self.reaction(node, node.get(Slot::Body), name), written);
+                self.add_handler(node.parent().unwrap_or(node), &tried, reaction);
+            }
+            Kind::With => {
+                for call in node.all(Slot::Value).filter(|call| tables.suppressors.has(call.called_name())) {
+                    let tried = node.get(Slot::Body).map(Node::statements).unwrap_or_default();
+                    self.add_handler(node, &tried, self.narrowed(Reaction::Nothing, Some(call)));
+                }
+            }
+            Kind::Call => self.handling_method(node),
+            Kind::Propagate => _ = self.add_handler(node, node.first().as_slice(), Reaction::Rethrows),
+            Kind::Return if tables.blank_discards && node.children().count() == 1 => {
+                self.add_handler(
+                    node,
+                    node.first().filter(|value| value.kind() == Kind::Call).as_slice(),
+                    Reaction::Rethrows,
+                );
+            }
+            Kind::Declare | Kind::Assign if tables.blank_discards => {
+                let before_value = node
+                    .get(Slot::Value)
+                    .map_or("", |value| &self.document.text[node.bytes().start..value.bytes().start]);
+                let call = node.get(Slot::Value).filter(|value| matches!(value.kind(), Kind::Call | Kind::Await));
+                match (words::of(before_value).last(), node.all(Slot::Target).count()) {
+                    (Some("_"), 0 | 1) => self.add_discard(node, call),
+                    (Some("_"), _) => _ = self.add_handler(node, call.as_slice(), Reaction::Defaults),
+                    _ => {}
+                }
+            }
+            Kind::If if tables.error_test.matches(node.text_of(Slot::Condition)) => {
+                let source = node
+                    .get(Slot::Init)
+                    .or(node.get(Slot::Condition).filter(|it| it.kind() == Kind::Let))
+                    .or(node.previous());
+                let name = words::of(node.text_of(Slot::Condition))
+                    .filter(|word| word.starts_with(char::is_lowercase))
+                    .find(|word| *word != "let");
+                let reaction = self.reaction(node, node.get(Slot::Then), name.unwrap_or(""));
+                let span = self.document.site(
+                    source.map_or(usize::MAX, |source| source.bytes().start).min(node.bytes().start)..node.bytes().end,
+                );
+                if let Some(marker) =
+                    self.add_handler(node, source.and_then(|source| source.get(Slot::Value)).as_slice(), reaction)
+                {
+                    marker.site = span;
+                }
+            }
+            Kind::Case if tables.error_test.matches(node.text_of(Slot::Target)) => {
+                let name = words::of(node.text_of(Slot::Target)).nth(1).unwrap_or("");
+                let matched = node.parent().and_then(|switch| switch.get(Slot::Value));
+                self.add_handler(node, matched.as_slice(), self.reaction(node, node.get(Slot::Body), name));
+            }
+            _ => {}
+        }
+    }
+
+    /// `.catch(…)`, `.ok()` and the like.
+    fn handling_method(&mut self, call: Node) {
+        let (tables, name) = (self.tables, call.called_name());
+        let Some(receiver) = call.get(Slot::Callee).and_then(|callee| callee.get(Slot::Object)) else { return };
+        let is_statement = || {
+            call.parent().is_some_and(|holder| holder.kind() == Kind::Block)
+                && self.document.text[call.bytes().end..].starts_with(';')
+        };
+        if let Some(callback) = call.get(Slot::Argument).filter(|_| tables.catch_methods.has(name)) {
+            let error = callback.get(Slot::Parameter).map_or("", |it| it.get(Slot::Target).unwrap_or(it).text());
+            let reaction = match callback.kind() {
+                Kind::Function => self.reaction(callback, callback.get(Slot::Body), error),
+                _ if callback.text().eq_ignore_ascii_case("noop") => Reaction::Nothing,
+                _ if callback.text().starts_with("console.") => Reaction::LogsOrReturnsConstant,
+                _ => Reaction::PassesOn,
+            };
+            self.add_handler(call, &[receiver], reaction);
+        } else if tables.discarding_methods.has(name) && is_statement() {
+            self.add_discard(call, Some(receiver));
+        } else if tables.defaulting_methods.has(name) {
+            self.add_handler(call, &[receiver], Reaction::Defaults);
+        }
+    }
+
+    /// Dropping one narrow kind of error is a decision, as a comment would be.
+    fn narrowed(&self, reaction: Reaction, caught: Option<Node>) -> Reaction {
+        let is_general = |name: &str| self.document.pack().tests().general_errors.has(name);
+        let is_narrow = caught.is_some_and(|caught| !words::of(caught.text()).any(is_general));
+        if is_narrow && reaction == Reaction::Nothing { Reaction::Narrow } else { reaction }
+    }
+
+    fn add_discard(&mut self, statement: Node, call: Option<Node>) {
+        let line = statement.site().first;
+        let nearby = self.document.line_range(line.saturating_sub(1).max(1)).start..self.document.line_range(line).end;
+        let reaction = if self.document.comments_in(nearby).is_empty() { Reaction::Nothing } else { Reaction::SaysWhy };
+        if !call.is_some_and(|call| self.tables.harmless_discards.has(call.called_name())) {
+            self.add_handler(statement, call.as_slice(), reaction);
+        }
+    }
+
+    fn add_handler(&mut self, whole: Node, guarded: &[Node], reaction: Reaction) -> Option<&mut Marker> {
+        let code = &self.document.text[guarded.first()?.bytes().start..guarded.last()?.bytes().end];
+        let level = (!self.is_source(whole)).then_some(Level::Warn);
+        let statements =
+            guarded.iter().filter(|_| reaction >= Reaction::Defaults).filter(|it| it.size() > 2 && !is_logging(**it));
+        let guarded = statements.take(40).map(|statement| words::squeeze(statement.text())).collect();
+        let marker = self.add_at("error-swallowed", String::new(), whole.site(), code, whole);
+        (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded });
+        Some(marker)
+    }
+
+    fn reaction(&self, handler: Node, body: Option<Node>, error: &str) -> Reaction {
+        let Some(body) = body.filter(|body| !has_folds(*body)) else { return Reaction::PassesOn };
+        let uses_error = |node: Node| {
+            node.descendants().any(|it| matches!(it.kind(), Kind::Name | Kind::Shorthand) && it.text() == error)
+        };
+        let raises = |node: Node| match node.kind() {
+            Kind::Throw | Kind::Propagate => true,
+            Kind::Call => self.tables.raising_calls.has(node.text_of(Slot::Callee)),
+            Kind::Return => self.tables.blank_discards && uses_error(node),
+            _ => false,
+        };
+        let working = self.working(body);
+        // A comment after `pass` lies outside an indented block.
+        let end = if self.document.pack().syntax().indented_blocks {
+            self.document.line_range(body.site().last).end
+        } else {
+            body.bytes().end
+        };
+        let start = if handler.kind() == Kind::If { body.bytes().start } else { handler.bytes().start };
+        let gives_value = |it: &Node| {
+            it.kind() == Kind::Return
+                || body.kind() != Kind::Block && !matches!(it.text(), "()" | "undefined" | "void 0")
+        };
+        match () {
+            _ if body.descendants().any(raises) => Reaction::Rethrows,
+            _ if working.iter().any(|statement| passes_on(*statement, &uses_error)) => Reaction::PassesOn,
+            _ if !working.iter().all(|statement| self.is_constant(*statement)) => Reaction::Recovers,
+            _ if body.statements().into_iter().any(is_logging) || working.iter().any(gives_value) => {
+                Reaction::LogsOrReturnsConstant
+            }
+            _ if !self.document.comments_in(start..end).is_empty() => Reaction::SaysWhy,
+            _ => Reaction::Nothing,
+        }
+    }
+}
+
+/// Whether a statement uses the error for more than logging.
+fn passes_on(statement: Node, uses_error: &dyn Fn(Node) -> bool) -> bool {
+    match statement.kind() {
+        _ if is_logging(statement) => false,
+        Kind::If | Kind::Block => statement
+            .children()
+            .filter(|child| child.slot() != Slot::Condition)
+            .any(|child| passes_on(child, uses_error)),
+        _ => uses_error(statement),
+    }
+}

@@ -1,0 +1,186 @@
+//! Things in code that are findings when they are new: suppressions, casts, stubs and dropped errors.
+
+mod casts;
+mod directives;
+mod handlers;
+mod project;
+mod special_cases;
+mod stubs;
+
+use std::sync::Arc;
+
+pub use project::ProjectRules;
+
+use super::Site;
+use super::pack::MarkerTables;
+use super::roles::Role;
+use super::syntax::{Document, Kind, Node, Slot};
+use super::words::{self, Bag};
+use crate::finding::Level;
+
+/// Only this much of a marker's code is its identity.
+const MAX_CODE_BYTES: usize = 4000;
+
+pub struct Marker {
+    pub rule: String,
+    /// Default: the rule's own. `Off` marks something that is harmless as long as it stays as it is.
+    pub level: Option<Level>,
+    pub says: String,
+    /// Markers of one family can be the same marker, edited.
+    pub family: u64,
+    /// Of the code that it is about, ignoring layout.
+    pub key: u64,
+    pub words: Bag,
+    /// The name of the function that holds it.
+    pub scope: u64,
+    pub site: Site,
+    pub detail: Detail,
+}
+
+/// What a rule needs to know beyond that a marker is new.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Detail {
+    None,
+    /// Its removal is the finding.
+    WhenRemoved,
+    /// A declared type. For `any`, the level of a change from another type to it.
+    Annotation {
+        loosened: Option<Level>,
+    },
+    /// An error handler around these statements, each with its words run together.
+    Handler {
+        reaction: Reaction,
+        guarded: Vec<String>,
+    },
+    /// It counts only where the change removes code: a comment, or fake data, in place of that code.
+    InPlaceOfCode,
+    /// It counts only where one of these statements was there before.
+    AroundOldCode(Vec<String>),
+    /// A function answers one literal input with literals.
+    Answer {
+        function: String,
+        input: String,
+        outputs: Vec<String>,
+    },
+}
+
+/// What a handler does with the error, from the loudest to the quietest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reaction {
+    Rethrows,
+    /// It hands the error to other code.
+    PassesOn,
+    /// It does other work.
+    Recovers,
+    /// It drops the error and puts a default in its place.
+    Defaults,
+    LogsOrReturnsConstant,
+    SaysWhy,
+    /// It drops one narrow kind of error.
+    Narrow,
+    Nothing,
+}
+
+/// One pass over a document.
+struct Scan<'d> {
+    document: &'d Arc<Document>,
+    tables: &'static MarkerTables,
+    role: Role,
+    markers: Vec<Marker>,
+}
+
+pub fn extract(document: &Arc<Document>, role: Role) -> Vec<Marker> {
+    let mut scan = Scan { document, tables: document.pack().markers(), role, markers: Vec::new() };
+    scan.comments();
+    let any_aliases = scan.any_aliases();
+    let detectors = scan.test_detectors();
+    for node in document.root().descendants() {
+        scan.directives_on(node);
+        scan.cast(node, &any_aliases);
+        scan.stub(node);
+        scan.handler(node);
+        scan.special_case(node, detectors.as_deref());
+    }
+    scan.markers
+}
+
+impl Marker {
+    /// A marker that is about `code`.
+    fn new(rule: &str, says: String, site: Site, code: &str) -> Self {
+        let code = &code[..code.floor_char_boundary(MAX_CODE_BYTES)];
+        let (family, key, words) = (words::hash(rule), words::digest(code), Bag::of(code));
+        Self { rule: rule.to_owned(), level: None, says, family, key, words, scope: 0, site, detail: Detail::None }
+    }
+}
+
+impl Scan<'_> {
+    /// Adds a marker that is about `node`.
+    fn add(&mut self, rule: &str, says: impl Into<String>, node: Node) -> &mut Marker {
+        self.add_at(rule, says.into(), node.site(), node.text(), node)
+    }
+
+    /// Adds a marker that is about `code`, and stands in or at `holder`.
+    fn add_at(&mut self, rule: &str, says: String, site: Site, code: &str, holder: Node) -> &mut Marker {
+        self.markers
+            .push_mut(Marker { scope: words::hash(function_name(holder)), ..Marker::new(rule, says, site, code) })
+    }
+
+    /// Whether a node is in a test file, or in a source file's inline tests.
+    fn is_test_code(&self, node: Node) -> bool {
+        let has_inline_tests = self.document.pack().syntax().starts.inline_tests.is_some();
+        self.role == Role::Test
+            || has_inline_tests && std::iter::once(node).chain(node.ancestors()).any(Node::is_marked_for_tests)
+    }
+
+    fn is_source(&self, node: Node) -> bool {
+        self.role == Role::Source && !self.is_test_code(node)
+    }
+
+    /// The statements that do something: not docstrings, `pass` or logging.
+    fn working<'d>(&self, block: Node<'d>) -> Vec<Node<'d>> {
+        let is_docstring = |node: Node| node.kind() == Kind::Text && self.document.pack().syntax().indented_blocks;
+        let does_nothing =
+            |node: Node| is_docstring(node) || self.tables.empty_statements.has(node.text()) || is_logging(node);
+        block.statements().into_iter().filter(|node| !does_nothing(*node)).collect()
+    }
+
+    /// Whether a statement returns, or an expression is, a value that depends on nothing.
+    fn is_constant(&self, node: Node) -> bool {
+        match node.kind() {
+            Kind::Text => node.size() == 1,
+            Kind::Number | Kind::Constant | Kind::Break => true,
+            Kind::Name => self.tables.constant_calls.has(node.text()),
+            Kind::Call => {
+                self.tables.constant_calls.has(node.text_of(Slot::Callee))
+                    && node.all(Slot::Argument).all(|it| self.is_constant(it))
+            }
+            Kind::Return
+            | Kind::List
+            | Kind::Map
+            | Kind::Record
+            | Kind::Pair
+            | Kind::Unary
+            | Kind::Cast
+            | Kind::Await => {
+                node.children().filter(|it| !matches!(it.slot(), Slot::Key | Slot::Type)).all(|it| self.is_constant(it))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether some of a node's lines were folded away.
+fn has_folds(node: Node) -> bool {
+    let line_end = node.document.line_range(node.site().last).end;
+    node.document.text[node.bytes().start..line_end].contains(super::syntax::fold::PLACEHOLDER)
+}
+
+fn function_name(node: Node<'_>) -> &str {
+    let functions = std::iter::once(node).chain(node.ancestors()).filter(|holder| holder.kind() == Kind::Function);
+    functions.map(Node::name).find(|name| !name.is_empty()).unwrap_or("")
+}
+
+fn is_logging(node: Node) -> bool {
+    let callee = node.get(Slot::Callee).filter(|callee| callee.size() < 12);
+    callee.is_some_and(|callee| words::parts(callee.text()).iter().any(|part| stubs::PROSE.logging.has(part)))
+}

@@ -1,0 +1,46 @@
+//! A regular expression from a pack, compiled only when some text could match it.
+
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use super::Names;
+
+/// Written as `{ has = "words", is = 'regex' }`. The text must hold one of the words, and then match the regex.
+/// Either may be left out; with neither, nothing matches.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pattern {
+    has: Option<Names>,
+    is: Option<String>,
+    #[serde(skip)]
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    pub fn matches(&self, text: &str) -> bool {
+        match (&self.has, &self.is) {
+            (None, None) => false,
+            (Some(words), _) if !words.occur_in(text) => false,
+            (_, None) => true,
+            (_, Some(source)) => self.compiled.get_or_init(|| compile(source)).is_match(text.as_bytes()),
+        }
+    }
+
+    /// The quick half of `matches`.
+    pub fn may_match(&self, text: &str) -> bool {
+        self.has.as_ref().map_or(self.is.is_some(), |words| words.occur_in(text))
+    }
+
+    /// For prose: the pattern is written in lower case.
+    pub fn matches_any_case(&self, text: &str) -> bool {
+        self.matches(&text.to_ascii_lowercase())
+    }
+}
+
+fn compile(source: &str) -> Regex {
+    // Unicode classes would take ten times as long to build.
+    let built = RegexBuilder::new(source).unicode(false).build();
+    built.unwrap_or_else(|error| panic!("a pattern in rules/ is not valid: {error}"))
+}

@@ -1,0 +1,217 @@
+//! `tests.toml`: a language's runners, assertion libraries and mocks.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::{Names, Pattern};
+
+/// What a call, a decorator, a modifier or an option does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Test,
+    Suite,
+    Hook,
+    /// Makes a function something other than a test, whatever its name.
+    Fixture,
+    Skip,
+    /// Skips when its first argument holds, or always if that is no condition.
+    SkipIf,
+    RunIf,
+    /// Skips when something is not installed.
+    Requires,
+    Todo,
+    Focus,
+    /// Repeats a test for each row of a table.
+    Each,
+    /// One row.
+    Case,
+    /// Leaves the runner as it is.
+    Plain,
+    /// Takes an object of options.
+    Configure,
+    Timeout,
+    Retry,
+    /// The test passes only if its body fails.
+    ExpectFailure,
+    /// Applies its other arguments when the first holds.
+    Conditional,
+    Fail,
+    /// Makes the test fail unless its checks ran.
+    Count,
+    Log,
+    /// Drops the failures of what it wraps.
+    Swallow,
+    /// Its result must be awaited.
+    Async,
+    /// Calls back for each element.
+    Iterate,
+    /// Calls back with its result.
+    Then,
+    /// Calls back with its error.
+    Catch,
+    Entries,
+    /// Makes a list of its arguments.
+    List,
+    /// Gives its receiver or argument back.
+    Same,
+    Import,
+    MockModule,
+    /// Watches a function, and calls through unless it is then faked.
+    Spy,
+    Fake,
+    /// Replaces a function outright.
+    Patch,
+    /// Makes a mock.
+    Double,
+    Negate,
+}
+
+/// Written as `effect = "name name …"`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "BTreeMap<Effect, Names>")]
+pub struct Effects(FxHashMap<String, Vec<Effect>>);
+
+impl From<BTreeMap<Effect, Names>> for Effects {
+    fn from(table: BTreeMap<Effect, Names>) -> Self {
+        let mut effects: FxHashMap<String, Vec<Effect>> = FxHashMap::default();
+        for (effect, names) in table {
+            names.iter().for_each(|name| effects.entry(name.to_owned()).or_default().push(effect));
+        }
+        Self(effects)
+    }
+}
+
+impl Effects {
+    pub fn of(&self, name: &str) -> &[Effect] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Written as `"what it says" = "name name …"`; `facts::template` reads the left side.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "BTreeMap<String, Names>")]
+pub struct Templates {
+    texts: Vec<String>,
+    by_name: FxHashMap<String, usize>,
+}
+
+impl From<BTreeMap<String, Names>> for Templates {
+    fn from(table: BTreeMap<String, Names>) -> Self {
+        let numbered = table.values().enumerate();
+        let by_name = numbered.flat_map(|(at, names)| names.iter().map(move |name| (name.to_owned(), at))).collect();
+        Self { by_name, texts: table.into_keys().collect() }
+    }
+}
+
+impl Templates {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().map(String::as_str)
+    }
+
+    pub fn of(&self, name: &str) -> Option<&str> {
+        self.by_name.get(name).map(|at| self.texts[*at].as_str())
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TestTables {
+    /// The name under which the tables know each library's exports; empty where they stand alone.
+    pub libraries: Templates,
+    /// The same, for names that need no import.
+    pub globals: Templates,
+    /// Objects whose fields are a module's exports.
+    pub export_objects: Names,
+    /// Generic types that fail to compile unless their argument holds.
+    pub type_checks: Names,
+    /// Functions and decorators, by dotted name. `context` is the test's own context object.
+    pub calls: Effects,
+    /// Methods, on any receiver.
+    pub methods: Effects,
+    /// Links in a runner's chain, as in `it.skip.each`.
+    pub modifiers: Effects,
+    /// Keys of a test's options.
+    pub options: Effects,
+
+    /// Functions that start a chain of matchers.
+    pub expect: Names,
+    /// Links that start such a chain on their receiver.
+    pub should: Names,
+    /// Links that change the subject, and how.
+    pub subjects: Templates,
+    pub matchers: Templates,
+    /// Matchers that need no call.
+    pub property_matchers: Names,
+    pub assert_objects: Names,
+    /// Methods of those objects.
+    pub asserts: Templates,
+    /// Functions that check, by dotted name.
+    pub functions: Templates,
+    /// Methods that check their receiver.
+    pub checking_methods: Templates,
+    /// Calls that throw unless they find what they look for.
+    pub throwing: Names,
+    /// Unknown functions with such names are taken for checks.
+    pub check_names: Names,
+    /// What it says when a call or a property is true.
+    pub predicates: Templates,
+    /// Calls that read a part of a value.
+    pub projections: Templates,
+    /// Expected values that stand for a condition.
+    pub wildcards: Templates,
+    /// Matchers that were swapped for a looser one: `"strict loose"`.
+    pub looser: Vec<Names>,
+    /// The same, where it matters only for objects and arrays.
+    pub looser_on_objects: Vec<Names>,
+    /// Matchers that wait, and so must be awaited, in files that `waiting_files` matches.
+    pub waiting_matchers: Names,
+    pub waiting_files: Pattern,
+    /// Error types that cover nearly every error.
+    pub general_errors: Names,
+    /// Error types that a failed check throws.
+    pub assertion_errors: Names,
+    /// Whether a condition is always a boolean, so that `x == true` says no more than `x`.
+    pub typed_booleans: bool,
+
+    /// Parameter names or types that mean the test's context.
+    pub context: Names,
+    pub receivers: Names,
+    pub constructors: Names,
+    /// Names of functions that are tests, where tests are declared and not called.
+    pub test_functions: Names,
+    pub test_classes: Names,
+    pub hook_functions: Names,
+    /// A variable that holds marks for all tests beside it.
+    pub marks_variable: Option<String>,
+    /// A variable that, set to false, takes the tests beside it out of collection.
+    pub collect_variable: Option<String>,
+    /// A function that must call the runner itself, and that call.
+    pub main_function: Option<(String, String)>,
+    /// Whether a file sees the functions of the files beside it.
+    pub package_scope: bool,
+    /// What stands between the parts of a module's name, where imports are paths and not strings.
+    pub module_separator: Option<String>,
+    /// A comment that keeps a file from being built.
+    pub build_constraint: Pattern,
+    /// A skip that is on only with this flag in the test command.
+    pub flag_condition: Option<(String, String)>,
+    /// Conditions and reasons that make a skip a warning.
+    pub mild_condition: Pattern,
+    pub mild_reason: Pattern,
+    pub examples: Option<Examples>,
+}
+
+/// Tests that stand in documentation.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "style", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Examples {
+    /// A prompt and its output, in a string.
+    Session { prompt: String, skip: String },
+    /// A fenced block of code, in a comment.
+    Fenced { comments: Names, running: Names, skipping: Names },
+    /// A function whose printed output is given in a comment.
+    Output { functions: Names, comments: Vec<String> },
+}

@@ -1,0 +1,103 @@
+//! Reads the packs' notation for what a matcher says, such as `$0.length equals $1`.
+//!
+//! | written | means |
+//! |---|---|
+//! | `A; B` | both claims |
+//! | `?A` | that claim, if its arguments were given |
+//! | `A \|\| B` | the first whose arguments were all given |
+//! | `!equals` | the negated relation |
+//! | `$1`, `$1..`, `$name` | an argument, the list from there on, a keyword argument |
+//! | `$1:text` | an argument, if it is of that form |
+//! | `$2\|5` | an argument, or else a default |
+//! | `$0.key`, `$0[$1]` | a field |
+
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+
+use super::claim::{Claim, Relation, result_of};
+use super::term::{CONTEXT, Form, Term};
+
+/// `None` when the arguments fit none of the alternatives.
+pub fn claims(template: &str, arguments: &[Term]) -> Option<Vec<Claim>> {
+    template.split(" || ").find_map(|alternative| {
+        let written = alternative.split(';').map(str::trim).filter(|text| !text.is_empty());
+        let made = written.filter_map(|text| match text.strip_prefix('?') {
+            Some(optional) => claim(optional, arguments).map(Some),
+            None => Some(claim(text, arguments)),
+        });
+        made.collect()
+    })
+}
+
+fn claim(text: &str, arguments: &[Term]) -> Option<Claim> {
+    let mut parts = text.split(' ');
+    let (subject, relation) = (parts.next()?, parts.next()?);
+    let name: serde::de::value::StrDeserializer<serde::de::value::Error> =
+        relation.trim_start_matches('!').into_deserializer();
+    let known = Relation::deserialize(name).unwrap_or_else(|error| panic!("`{text}` in rules/ is not valid: {error}"));
+    let mut operands: Vec<Term> = parts.map(|part| term(part, arguments)).collect::<Option<_>>()?;
+    let expected =
+        if operands.len() > 1 { Term::list(operands) } else { operands.pop().unwrap_or(Term::constant("true")) };
+    Some(Claim::new(term(subject, arguments)?, known, expected).negated_if(relation.starts_with('!')))
+}
+
+pub fn term(text: &str, arguments: &[Term]) -> Option<Term> {
+    if !text.starts_with('$') {
+        return Some(match text.parse() {
+            Ok(number) => Term::of_number(number),
+            Err(_) if text.starts_with('\'') => Term::string(text.trim_matches('\'')),
+            Err(_) => Term::constant(text),
+        });
+    }
+    if let Some((preferred, default)) = text.split_once('|') {
+        return term(preferred, arguments).or_else(|| term(default, arguments));
+    }
+    if let Some(first) = text[1..].strip_suffix("..") {
+        return Some(Term::list(arguments.get(first.parse::<usize>().ok()?..)?.to_vec()));
+    }
+    let mut steps = text.split(['.', '[']);
+    let mut value = argument(steps.next()?, arguments)?;
+    for step in steps {
+        value = match step.strip_suffix(']') {
+            Some(key) => at_path(&result_of(&value), &argument(key, arguments)?),
+            None => result_of(&value).member(step),
+        };
+    }
+    Some(value)
+}
+
+fn argument(reference: &str, arguments: &[Term]) -> Option<Term> {
+    let (name, form) = reference[1..].split_once(':').unwrap_or((&reference[1..], ""));
+    let found = match name.parse::<usize>() {
+        Ok(index) => arguments.get(index).filter(|argument| !argument.is(Form::Map, KEYWORDS))?,
+        Err(_) => arguments.last()?.field(name)?,
+    };
+    let is_function = found.is_operation("fn") || found.is(Form::Name, CONTEXT);
+    let fits = match form {
+        "" => true,
+        "value" => !is_function,
+        "number" => found.form() == Form::Number || (found.form() == Form::Member && !is_function),
+        "map" => found.form() == Form::Map,
+        _ => found.form() == Form::Text,
+    };
+    fits.then(|| found.clone())
+}
+
+/// The type name of the map that holds a call's keyword arguments.
+pub const KEYWORDS: &str = "=";
+
+fn at_path(owner: &Term, key: &Term) -> Term {
+    match key.form() {
+        Form::Text => key.text().split('.').fold(owner.clone(), |owner, key| owner.member(key)),
+        Form::List => key.parts().iter().fold(owner.clone(), |owner, key| index(&owner, key)),
+        _ => index(owner, key),
+    }
+}
+
+/// `owner[key]`.
+pub fn index(owner: &Term, key: &Term) -> Term {
+    match key.form() {
+        Form::Text | Form::Number => owner.member(key.text()),
+        _ => Term::operation("[]", vec![owner.clone(), key.clone()]),
+    }
+}

@@ -1,0 +1,270 @@
+//! Names, scopes, and the patterns that bind them.
+
+use rustc_hash::FxHashMap;
+
+use super::walker::{Closure, Walker};
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::template::{self, KEYWORDS};
+use crate::facts::term::{CONTEXT, Form, Term, WHOLE_MODULE};
+use crate::facts::words;
+
+#[derive(Default)]
+struct Scope {
+    parent: Option<usize>,
+    names: FxHashMap<Box<str>, Term>,
+    /// Modules whose names are all in scope.
+    wildcards: Vec<Term>,
+}
+
+pub struct Scopes {
+    all: Vec<Scope>,
+    pub current: usize,
+    /// Assignments to undo when the test ends: the scope, the name and the old value.
+    assigned: Vec<(usize, Box<str>, Term)>,
+}
+
+impl Default for Scopes {
+    fn default() -> Self {
+        Self { all: vec![Scope::default()], current: 0, assigned: Vec::new() }
+    }
+}
+
+/// The key under which a scope holds a member of `this`.
+pub fn own(member: &str) -> String {
+    format!(".{member}")
+}
+
+impl Scopes {
+    pub fn add(&mut self, parent: Option<usize>) -> usize {
+        self.all.push(Scope { parent, ..Scope::default() });
+        self.all.len() - 1
+    }
+
+    fn outwards(&self, from: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(from), |scope| self.all[*scope].parent)
+    }
+
+    pub fn find(&self, from: usize, name: &str) -> Option<&Term> {
+        self.outwards(from).find_map(|scope| self.all[scope].names.get(name))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Term> {
+        self.find(self.current, name)
+    }
+
+    pub fn declare_in(&mut self, scope: usize, name: &str, value: Term) {
+        self.all[scope].names.insert(name.into(), value);
+    }
+
+    pub fn declare(&mut self, name: &str, value: Term) {
+        self.declare_in(self.current, name, value);
+    }
+
+    /// Changes a name where it is declared. False if it is declared nowhere.
+    fn assign(&mut self, name: &str, value: Term) -> bool {
+        let Some(scope) = self.outwards(self.current).find(|scope| self.all[*scope].names.contains_key(name)) else {
+            return false;
+        };
+        self.assigned.extend(self.all[scope].names.insert(name.into(), value).map(|old| (scope, name.into(), old)));
+        true
+    }
+
+    /// Gives `scope` the names of `base`.
+    pub fn inherit(&mut self, scope: usize, base: usize) {
+        let names = self.all[base].names.clone();
+        self.all[scope].names.extend(names);
+    }
+
+    pub fn add_wildcard(&mut self, module: Term) {
+        self.all[self.current].wildcards.push(module);
+    }
+
+    pub fn wildcards(&self, from: usize) -> Vec<Term> {
+        self.outwards(from).flat_map(|scope| self.all[scope].wildcards.clone()).collect()
+    }
+
+    pub fn checkpoint(&self) -> usize {
+        self.assigned.len()
+    }
+
+    pub fn restore(&mut self, checkpoint: usize) {
+        for (scope, name, old) in self.assigned.split_off(checkpoint).into_iter().rev() {
+            self.all[scope].names.insert(name, old);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binding {
+    Declare,
+    Assign,
+    /// An argument or a table cell: it stands for its value, and its name is no part of the check.
+    Substitute,
+}
+
+impl Walker<'_> {
+    /// Runs `walk` in a new scope under `parent`.
+    pub fn scoped<T>(&mut self, parent: Option<usize>, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.scopes.add(parent);
+        let outer = std::mem::replace(&mut self.scopes.current, scope);
+        let result = walk(self);
+        self.scopes.current = outer;
+        result
+    }
+
+    pub fn lookup(&self, name: &str) -> Term {
+        match (self.scopes.get(name), self.tables.globals.of(name)) {
+            (Some(value), _) => value.clone(),
+            (None, Some(root)) => Self::library_root(root),
+            (None, None) => Term::name(name),
+        }
+    }
+
+    pub fn bind(&mut self, target: Node, value: Term, binding: Binding) {
+        match target.kind() {
+            Kind::Name | Kind::Shorthand => self.bind_name(target, value, binding),
+            Kind::Parameter => {
+                let default = target.get(Slot::Value).filter(|_| value.is(Form::Constant, "undefined"));
+                let value = default.map_or(value, |default| self.value(default));
+                target.all(Slot::Target).for_each(|inner| self.bind(inner, value.clone(), binding));
+            }
+            Kind::List => {
+                for (index, item) in target.children().enumerate() {
+                    self.bind(item, value.member(&index.to_string()), binding);
+                }
+            }
+            Kind::Map | Kind::Record => {
+                for entry in target.children().filter(|entry| entry.slot() != Slot::Type) {
+                    let key = entry.get(Slot::Key).or(entry.get(Slot::Target)).unwrap_or(entry);
+                    let field = self.member(&value, &Self::key_text(key));
+                    let inner = if entry.kind() == Kind::Pair { entry.get(Slot::Value).unwrap_or(key) } else { entry };
+                    self.bind(inner, field, binding);
+                }
+            }
+            // A variant's pattern, such as `Some(x)`.
+            Kind::Call => {
+                let field = self.tables.projections.of(target.called_name());
+                let inner = field.and_then(|text| template::term(text, std::slice::from_ref(&value))).unwrap_or(value);
+                target.children().skip(1).for_each(|part| self.bind(part, inner.clone(), binding));
+            }
+            Kind::Spread => {
+                let rest = Term::operation("rest", vec![value]);
+                target.children().for_each(|inner| self.bind(inner, rest.clone(), binding));
+            }
+            Kind::Member | Kind::Index => self.assign_member(target, value),
+            _ => {}
+        }
+    }
+
+    fn bind_name(&mut self, target: Node, mut value: Term, binding: Binding) {
+        let name = target.text();
+        if binding == Binding::Substitute {
+            return self.scopes.declare(name, value);
+        }
+        if let Some(origin) = value.origin().filter(|origin| origin.export == WHOLE_MODULE && value.text().is_empty()) {
+            return self.scopes.declare(name, Term::import(name, origin));
+        }
+        self.run.test.bound.push(value.id());
+        self.marks_variable(target, &value);
+        // Which assignment of a flag ran last is not known without running the code.
+        if binding == Binding::Assign && value.truth().is_some() && !self.run.in_hook {
+            value = Term::name(name);
+        }
+        let local = self.local(Term::name(name), value);
+        if binding == Binding::Declare || !self.scopes.assign(name, local.clone()) {
+            if binding == Binding::Assign {
+                self.replaced_function(name, &local, target);
+            }
+            self.scopes.declare(name, local);
+        }
+    }
+
+    fn local(&mut self, written: Term, value: Term) -> Term {
+        if value.form() != Form::Call || value.written().is_some() {
+            return Term::local(written, value, 0);
+        }
+        let holders = self.run.twins.entry(value.id()).or_default();
+        let twin = holders.iter().position(|holder| *holder == written.id()).unwrap_or_else(|| {
+            holders.push(written.id());
+            holders.len() - 1
+        });
+        Term::local(written, value, twin as u64)
+    }
+
+    fn assign_member(&mut self, target: Node, value: Term) {
+        let Some(owner) = target.get(Slot::Object).map(|owner| self.value(owner)) else { return };
+        let key = target.text_of(Slot::Property);
+        let local = Term::local(Term::name(key), value.clone(), 0);
+        let dotted = owner.dotted().unwrap_or_default();
+        if let Some(Closure::Object { scope, .. }) = self.closure(&owner) {
+            self.scopes.declare_in(*scope, &own(key), local);
+        } else if owner.is(Form::Name, CONTEXT) {
+            // Hooks and tests share their context, and so the scope around them.
+            let shared =
+                self.stack.first().and(self.scopes.all[self.scopes.current].parent).unwrap_or(self.scopes.current);
+            if !self.scopes.assign(&own(key), local.clone()) {
+                self.scopes.declare_in(shared, &own(key), local);
+            }
+        } else if self.tables.export_objects.has(&dotted) {
+            self.scopes.declare(key, value);
+        } else if self.tables.export_objects.has(&format!("{dotted}.{key}")) {
+            for entry in value.parts().iter().filter(|entry| entry.form() == Form::Pair) {
+                self.scopes.declare(entry.text(), entry.parts()[0].clone());
+            }
+            self.scopes.declare("default", value);
+        } else {
+            if owner.chain().last().is_some_and(|root| root.form() == Form::Import) {
+                self.replaced_function(key, &value, target);
+            }
+            let (place, value) = (self.value(target), self.force(&value));
+            self.act(Term::operation("=", vec![place, value]), false);
+        }
+    }
+
+    /// A function's parameters, without its receiver.
+    pub fn parameters<'d>(&self, function: Node<'d>) -> Vec<Node<'d>> {
+        // `a, b int` declares two.
+        let names = |parameter: Node<'d>| match parameter.all(Slot::Target).count() {
+            0 | 1 => vec![parameter],
+            _ => parameter.all(Slot::Target).collect(),
+        };
+        let all = function.all(Slot::Parameter).filter(|it| it.kind() != Kind::Decorator).flat_map(names);
+        all.filter(|parameter| !self.tables.receivers.has(Self::parameter_name(*parameter))).collect()
+    }
+
+    pub fn parameter_name(parameter: Node<'_>) -> &str {
+        parameter.get(Slot::Target).unwrap_or(parameter).text()
+    }
+
+    pub fn is_context(&self, parameter: Node) -> bool {
+        let declared_type = parameter.text_of(Slot::Type);
+        self.tables.context.has(declared_type) || self.tables.context.has(Self::parameter_name(parameter))
+    }
+
+    pub fn bind_arguments(&mut self, function: Node, arguments: &[Term]) {
+        let keywords = arguments.last().filter(|last| last.is(Form::Map, KEYWORDS));
+        let positional = &arguments[..arguments.len() - usize::from(keywords.is_some())];
+        let is_exact = !positional.iter().any(Term::is_spread);
+        for (index, parameter) in self.parameters(function).into_iter().enumerate() {
+            let target = parameter.get(Slot::Target).unwrap_or(parameter);
+            if target.kind() == Kind::Spread
+                || parameter.text().strip_prefix(target.text()).is_some_and(|rest| rest.starts_with(" ..."))
+            {
+                let rest = Term::list(positional.get(index..).unwrap_or_default().to_vec());
+                self.bind(target.first().unwrap_or(target), rest, Binding::Substitute);
+                continue;
+            }
+            let given = positional.get(index).filter(|_| is_exact).or_else(|| keywords?.field(target.text()));
+            let missing = || if is_exact { Term::constant("undefined") } else { Term::name(target.text()) };
+            self.bind(parameter, given.cloned().unwrap_or_else(missing), Binding::Substitute);
+        }
+    }
+
+    /// A function as a value. Its body is walked when it is called or handed over.
+    pub fn function(&mut self, node: Node) -> Term {
+        let id =
+            if node.name().is_empty() { words::mix(1, u64::from(node.size())) } else { Term::name(node.name()).id() };
+        let place = super::walker::Place::of(node);
+        self.add_closure(Closure::Function { place, scope: self.scopes.current, receiver: None }, id)
+    }
+}

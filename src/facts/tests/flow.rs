@@ -1,0 +1,327 @@
+//! Statements, and the conditions under which each one runs.
+
+use super::bindings::Binding;
+use super::walker::Walker;
+use super::{Action, Guard, Mute, Row};
+use crate::facts::claim::Claim;
+use crate::facts::pack::Effect;
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::term::{Form, Term};
+
+/// A longer table is walked once, for an unknown row.
+const MAX_ROWS: usize = 20_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flow {
+    Next,
+    /// Control leaves, and the test is still passing.
+    Leaves,
+    /// Control leaves by failing or skipping the test.
+    Ends,
+}
+
+impl Walker<'_> {
+    pub fn guard(&mut self, condition: Term, node: Node) {
+        self.run.guards.push(Guard { condition, site: node.site() });
+    }
+
+    pub fn act(&mut self, term: Term, is_named: bool) {
+        self.run.test.actions.push(Action { term, is_named, row: self.run.row.as_ref().map(|row| row.value.id()) });
+    }
+
+    /// Runs statements in order. Those after one that leaves are still walked, as unreachable.
+    pub fn block(&mut self, statements: &[Node]) -> Flow {
+        self.hoist(statements);
+        let mut flow = Flow::Next;
+        for statement in statements {
+            let next = self.statement(*statement);
+            if flow == Flow::Next && next != Flow::Next {
+                flow = next;
+                if next == Flow::Leaves {
+                    self.guard(Term::constant("false"), *statement);
+                }
+            }
+        }
+        flow
+    }
+
+    pub fn body(&mut self, node: Option<Node>) -> Flow {
+        node.map_or(Flow::Next, |node| self.block(&node.statements()))
+    }
+
+    pub fn statement(&mut self, node: Node) -> Flow {
+        match node.kind() {
+            Kind::Block | Kind::Error => {
+                let statements: Vec<Node> = node.children().collect();
+                let is_own_scope = node.kind() == Kind::Block && !self.run.is_test;
+                return if is_own_scope {
+                    self.scoped(Some(self.scopes.current), |walker| walker.block(&statements))
+                } else {
+                    self.block(&statements)
+                };
+            }
+            Kind::If => return self.branch(node, &node.all(Slot::Else).collect::<Vec<_>>()),
+            Kind::Switch => return self.switch(node),
+            Kind::Try => return self.attempt(node),
+            Kind::With => return self.with(node),
+            Kind::Return => {
+                let failures = self.run.failures;
+                let mut values: Vec<Term> = node.children().map(|value| self.expression(value, true)).collect();
+                self.returned =
+                    if values.len() > 1 { Some(Term::list(values)) } else { values.pop().or(self.returned.take()) };
+                return if self.run.failures > failures { Flow::Ends } else { Flow::Leaves };
+            }
+            Kind::Break => return Flow::Leaves,
+            Kind::Throw => {
+                let thrown: Vec<Term> = node.children().map(|value| self.value(value)).collect();
+                if self.run.callbacks == 0 {
+                    self.fail(node);
+                } else {
+                    self.run.failures += 1;
+                    self.act(Term::operation("throw", thrown), false);
+                }
+                return Flow::Ends;
+            }
+            Kind::Loop => self.repeat(node),
+            Kind::Assert => {
+                let condition = node.first().map_or_else(|| Term::name(""), |condition| self.value(condition));
+                self.record(vec![Claim::truthy(condition)], "assert", node);
+            }
+            Kind::Import | Kind::Export => self.import_or_export(node),
+            Kind::Function | Kind::Class | Kind::Module | Kind::TypeAlias | Kind::InnerDecorator => {
+                self.declaration(node)
+            }
+            Kind::Decorator => {}
+            Kind::Defer => node.children().for_each(|call| _ = self.expression(call, true)),
+            _ if !self.in_test_code => {}
+            _ => {
+                let is_value = is_tail(node);
+                let value = self.expression(node, is_value);
+                if is_value {
+                    self.returned = Some(value);
+                }
+            }
+        }
+        Flow::Next
+    }
+
+    /// A block, `if` or `match` whose value is used.
+    pub fn statement_value(&mut self, node: Node) -> Term {
+        let outer = self.returned.take();
+        self.statement(node);
+        std::mem::replace(&mut self.returned, outer).unwrap_or_else(|| Term::name("…"))
+    }
+
+    /// An expression that stands as a statement, or is returned.
+    pub fn expression(&mut self, node: Node, is_used: bool) -> Term {
+        let (first_check, first_action) = (self.run.test.checks.len(), self.run.test.actions.len());
+        let value = self.value(node);
+        let is_assignment = matches!(node.kind(), Kind::Declare | Kind::Assign | Kind::Update);
+        let was_inlined =
+            node.kind() == Kind::Call && value.written().is_some() && self.run.test.actions.len() > first_action;
+        if !is_assignment && value.id() != self.run.last_check && !self.unfinished_check(&value, node, is_used) {
+            if !is_used && self.run.test.checks.len() == first_check {
+                self.discarded(&value, node);
+            }
+            if value.form() == Form::Call && !was_inlined && !self.effects_of(&value.parts()[0]).contains(&Effect::Log)
+            {
+                self.act(value.clone(), is_used);
+            }
+        }
+        for check in &mut self.run.test.checks[first_check..] {
+            if std::mem::take(&mut check.is_pending) && !is_used && !is_assignment && !self.run.is_counted {
+                check.mute.get_or_insert(Mute::Unawaited);
+            }
+        }
+        value
+    }
+
+    pub fn assignment(&mut self, node: Node) -> Term {
+        let targets: Vec<Node> = node.all(Slot::Target).collect();
+        let values: Vec<Term> = node.all(Slot::Value).map(|value| self.value(value)).collect();
+        if let (Some(otherwise), [pattern], [value]) = (node.get(Slot::Else), targets.as_slice(), values.as_slice()) {
+            let matches = self.matching(*pattern, value);
+            self.fork(matches, node, |_| Flow::Next, |walker| walker.body(Some(otherwise)));
+            return value.clone();
+        }
+        if let (true, [value]) = (targets.iter().all(|target| target.text() == "_"), values.as_slice()) {
+            self.discarded(value, node);
+        }
+        for value in values.iter().filter(|value| value.form() == Form::Call && value.written().is_none()) {
+            if value.id() != self.run.last_check {
+                self.act(value.clone(), true);
+            }
+        }
+        for (index, target) in targets.iter().enumerate() {
+            let value = match values.as_slice() {
+                _ if node.kind() == Kind::Update => {
+                    self.act(
+                        Term::operation(
+                            node.operator(),
+                            [Term::name(target.text())].into_iter().chain(values.clone()).collect(),
+                        ),
+                        false,
+                    );
+                    Term::name(target.text())
+                }
+                [] => Term::name(target.text()),
+                // Of several results the first is the value, as where the call has no other.
+                [only] if targets.len() > 1 && index > 0 => only.member(&index.to_string()),
+                [only] => only.clone(),
+                _ => values.get(index).cloned().unwrap_or_else(|| Term::name("…")),
+            };
+            if node.kind() != Kind::Update || target.kind() == Kind::Name {
+                self.bind(
+                    *target,
+                    value,
+                    if node.kind() == Kind::Declare { Binding::Declare } else { Binding::Assign },
+                );
+            }
+        }
+        values.into_iter().next().unwrap_or_else(|| Term::name("…"))
+    }
+
+    /// `alternatives` are the `elif` and `else` parts that are still to come.
+    fn branch(&mut self, node: Node, alternatives: &[Node]) -> Flow {
+        node.all(Slot::Init).for_each(|start| _ = self.statement(start));
+        let condition = self.value_in(node, Slot::Condition);
+        let otherwise = |walker: &mut Self| match alternatives {
+            [next, rest @ ..] if next.kind() == Kind::If && !rest.is_empty() => walker.branch(*next, rest),
+            _ => walker.body(alternatives.first().copied()),
+        };
+        // A table row or an argument decides it, so the other branch is no part of this run.
+        let is_decided = node
+            .get(Slot::Condition)
+            .is_some_and(|written| written.descendants().any(|part| part.kind() == Kind::Name));
+        match condition.truth().filter(|_| is_decided && condition.is_plain_literal()) {
+            Some(true) => self.body(node.get(Slot::Then)),
+            Some(false) => otherwise(self),
+            None => self.fork(condition, node, |walker| walker.body(node.get(Slot::Then)), otherwise),
+        }
+    }
+
+    /// Walks both branches, and guards what follows against the one that leaves.
+    fn fork(
+        &mut self,
+        condition: Term,
+        node: Node,
+        then: impl FnOnce(&mut Self) -> Flow,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let first_check = self.run.test.checks.len();
+        let opposite = condition.negated();
+        let (first, needs_first) = self.guarded(&condition, node, then);
+        let (second, needs_second) = self.guarded(&opposite, node, otherwise);
+        if self.run.test.checks.len() == first_check && self.run.callbacks == 0 && first != Flow::Ends {
+            self.discarded(&opposite, node);
+        }
+        if first != Flow::Next && second != Flow::Next {
+            return if first == Flow::Ends { second } else { first };
+        }
+        [needs_first, needs_second].into_iter().flatten().for_each(|needed| self.guard(needed, node));
+        Flow::Next
+    }
+
+    /// Walks one branch. Gives its flow, and what must hold for the code after it to run.
+    fn guarded(&mut self, condition: &Term, node: Node, walk: impl FnOnce(&mut Self) -> Flow) -> (Flow, Option<Term>) {
+        let (depth, failures) = (self.run.guards.len(), self.run.failures);
+        self.guard(condition.clone(), node);
+        let flow = walk(self);
+        let inner: Vec<Term> = self.run.guards.drain(depth..).skip(1).map(|guard| guard.condition).collect();
+        match flow {
+            Flow::Leaves if self.run.failures > failures => (Flow::Ends, None),
+            Flow::Leaves => (flow, Some(condition.negated())),
+            Flow::Next if !inner.is_empty() => {
+                (flow, Some(Term::operation("||", [condition.negated()].into_iter().chain(inner).collect())))
+            }
+            _ => (flow, None),
+        }
+    }
+
+    fn switch(&mut self, node: Node) -> Flow {
+        node.all(Slot::Init).for_each(|start| _ = self.statement(start));
+        let value = node.get(Slot::Value).map(|value| self.value(value));
+        let holders = std::iter::once(node).chain(node.get(Slot::Body).filter(|body| body.kind() == Kind::Block));
+        let cases: Vec<Node> = holders.flat_map(Node::children).filter(|case| case.kind() == Kind::Case).collect();
+        let mut earlier: Vec<Term> = Vec::new();
+        for case in cases {
+            let pattern = case.get(Slot::Target).filter(|pattern| pattern.slot() != Slot::Body);
+            let written = match (pattern, &value) {
+                (Some(pattern), Some(value)) if node.document.pack().syntax().tail_values => {
+                    self.matching(pattern, value)
+                }
+                (Some(pattern), Some(value)) => Term::operation("==", vec![value.clone(), self.value(pattern)]),
+                (Some(pattern), None) => self.value(pattern),
+                (None, _) => Term::constant("true"),
+            };
+            let condition = match (written.truth(), earlier.as_slice()) {
+                (Some(true), [only]) => only.negated(),
+                (Some(true), [_, ..]) => Term::operation("||", earlier.clone()).negated(),
+                _ => written,
+            };
+            earlier.push(condition.clone());
+            self.guarded(&condition, case, |walker| walker.block(&case.statements()));
+        }
+        Flow::Next
+    }
+
+    fn repeat(&mut self, node: Node) {
+        node.all(Slot::Init).for_each(|start| _ = self.statement(start));
+        let targets: Vec<Node> = node.all(Slot::Target).collect();
+        let Some(table) = node.get(Slot::Value).map(|table| self.value(table)) else {
+            let depth = self.run.guards.len();
+            let condition = self.value_in(node, Slot::Condition);
+            if condition.is(Form::Constant, "false") && condition.is_plain_literal() {
+                self.guard(condition, node);
+            }
+            self.body(node.get(Slot::Body));
+            return self.run.guards.truncate(depth);
+        };
+        self.each_row(&table, node, |walker, key, row| {
+            let cells = if targets.len() > 1 { vec![key, row] } else { vec![row] };
+            targets.iter().zip(cells).for_each(|(target, cell)| walker.bind(*target, cell, Binding::Substitute));
+            walker.body(node.get(Slot::Body));
+        });
+    }
+
+    /// Calls `walk` with the key and the value of each row, or once for a table that is not in view.
+    pub fn each_row(&mut self, table: &Term, node: Node, mut walk: impl FnMut(&mut Self, Term, Term)) {
+        let table = &self.follow(table).filter(|found| found.form() == Form::List).unwrap_or_else(|| table.clone());
+        let (depth, outer_row) = (self.run.guards.len(), self.run.row.clone());
+        let is_listed = matches!(table.form(), Form::List | Form::Map) && !table.parts().iter().any(Term::is_spread);
+        let rows = if is_listed && self.has_steps() && table.parts().len() <= MAX_ROWS { table.parts() } else { &[] };
+        for row in rows {
+            // A row's number changes when the table is sorted, so it is left unknown.
+            let (key, value) = if row.form() == Form::Pair {
+                (Term::string(row.text()), &row.parts()[0])
+            } else {
+                (Term::name("#"), row)
+            };
+            let site = self.elements.get(&value.id()).map_or(node.site(), |place| place.node().site());
+            let whole =
+                outer_row.as_ref().map_or(row.clone(), |outer| Term::list(vec![outer.value.clone(), row.clone()]));
+            self.run.row = Some(Row { value: whole, site });
+            self.scoped(Some(self.scopes.current), |walker| walk(walker, key, value.clone()));
+            self.run.guards.truncate(depth);
+        }
+        self.run.row = outer_row;
+        if rows.is_empty() {
+            if table.is_plain_literal()
+                && table.form() == Form::List
+                && table.parts().is_empty()
+                && node.text().contains("[]")
+            {
+                self.guard(Term::constant("false"), node);
+            }
+            let element = Term::local(Term::name("*"), Term::new(Form::Member, "*", vec![table.clone()]), 0);
+            self.scoped(Some(self.scopes.current), |walker| walk(walker, Term::name("#"), element));
+            self.run.guards.truncate(depth);
+        }
+    }
+}
+
+/// Whether an expression is the value of its block.
+fn is_tail(node: Node) -> bool {
+    let rest = node.document.text.get(node.bytes().end..).unwrap_or("").trim_start();
+    node.document.pack().syntax().tail_values && node.kind() != Kind::Declare && !rest.starts_with(';')
+}

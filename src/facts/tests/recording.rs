@@ -1,0 +1,189 @@
+//! Files a check with the test being run, and works out whether it can fail.
+
+use std::sync::OnceLock;
+
+use super::walker::{Closure, Walker};
+use super::{Check, Mute};
+use crate::facts::claim::{Claim, Relation};
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::term::{Form, THROWN, Term};
+use crate::facts::{Site, words};
+
+const ERROR_NAMES: [&str; 4] = ["err", "error", "e", "er"];
+
+impl Walker<'_> {
+    pub fn custom_check(&mut self, name: &str, arguments: &[Term], site: Site) {
+        self.push(vec![other(name, arguments)], name, site);
+    }
+
+    /// Says that `value` exists, because the test could not go on otherwise.
+    pub fn implicit_check(&mut self, value: &Term, node: Node) {
+        let claim = Claim::new(value.clone(), Relation::Equals, Term::constant("null")).negated_if(true);
+        self.push(vec![claim], "", node.site()).is_implicit = true;
+    }
+
+    /// A test that passes only by failing checks that its body throws.
+    pub fn expected_failure(&mut self) {
+        let Some((site, details)) = self.run.test.marks.expects_failure.clone() else { return };
+        let (attempted, message) =
+            (Term::name("the test body"), details.last().map(|last| last.field("expected").unwrap_or(last)));
+        let mut claims = vec![Claim::new(attempted.clone(), Relation::Throws, Term::constant("true"))];
+        claims
+            .extend(message.map(|message| Claim::new(attempted.member(THROWN), Relation::ErrorLike, message.clone())));
+        self.push(claims, "", site);
+    }
+
+    /// `fail()` or `throw`: it checks that the condition around it does not hold.
+    pub fn fail(&mut self, node: Node) {
+        self.run.failures += 1;
+        let depth = Some(self.run.guards.len());
+        if self.run.handling == depth {
+            return;
+        }
+        if self.run.trying == depth {
+            self.push(
+                vec![Claim::new(self.last_action(), Relation::Throws, Term::constant("true"))],
+                "fail",
+                node.site(),
+            );
+        } else if let Some(guard) = self.run.guards.pop() {
+            self.push(vec![Claim::truthy(guard.condition.negated())], "fail", guard.site.clone());
+            self.run.guards.push(guard);
+        } else if node.kind() != Kind::Throw {
+            self.push(vec![other("never", &[Term::name("this code")])], "fail", node.site()).is_implicit =
+                self.run.callbacks == 0;
+        }
+    }
+
+    pub fn record(&mut self, claims: Vec<Claim>, matcher: &str, node: Node) -> &mut Check {
+        let is_constant =
+            |claim: &Claim| claim.subject.is_plain_literal() || self.is_never_changed(&claim.subject, node);
+        let outcome = claims.first().filter(|claim| is_constant(claim)).and_then(outcome);
+        if outcome == Some(false) {
+            // `assert(false)` is one way to write `fail()`.
+            self.fail(node);
+        }
+        let check = self.push(claims, matcher, node.site());
+        match outcome {
+            Some(true) => check.mute = Some(Mute::Tautology),
+            Some(false) => check.is_implicit = true,
+            None => {}
+        }
+        check
+    }
+
+    /// Whether a local holds a literal and is used nowhere but here.
+    fn is_never_changed(&self, subject: &Term, node: Node) -> bool {
+        let Some(name) = subject.written().filter(|written| written.form() == Form::Name && subject.truth().is_some())
+        else {
+            return false;
+        };
+        let function = node
+            .ancestors()
+            .find(|holder| holder.kind() == Kind::Function && words::occurs(name.text(), holder.text()));
+        let uses = |function: Node| {
+            function
+                .descendants()
+                .filter(|it| it.kind() != Kind::Text && it.text() == name.text())
+                .map(Node::slot)
+                .collect::<Vec<_>>()
+        };
+        function.map(uses).is_some_and(|uses| uses.len() == 2 && uses[0] == Slot::Target)
+    }
+
+    fn push(&mut self, stated: Vec<Claim>, matcher: &str, site: Site) -> &mut Check {
+        let is_error_name = |term: &Term| term.written().is_some_and(|name| ERROR_NAMES.contains(&name.text()));
+        let mut claims: Vec<Claim> = Vec::new();
+        stated.into_iter().for_each(|claim| claim.normalised(self.tables, &mut claims));
+        let is_error_check = claims.iter().all(|claim| {
+            let says_empty = if claim.relation == Relation::Truthy {
+                claim.negated
+            } else {
+                !claim.negated && claim.expected.is_nothing()
+            };
+            says_empty && is_error_name(&claim.subject)
+        });
+        let is_unreachable = self
+            .run
+            .guards
+            .iter()
+            .any(|guard| guard.condition.is_plain_literal() && guard.condition.truth() == Some(false));
+        let mute = self
+            .run
+            .mute
+            .or(is_unreachable.then_some(Mute::Unreachable))
+            .or_else(|| claims.iter().map(|claim| self.triviality(claim)).min_by_key(Option::is_some)?);
+        let hash = |by: fn(&Term) -> u64| claims.iter().fold(0, |sum, claim| words::mix(sum, claim.hash_by(by)));
+        self.run.test.checks.push(Check {
+            id: hash(Term::id),
+            spelling: hash(Term::spelling),
+            matcher: matcher.to_owned(),
+            site,
+            guards: self.run.guards.iter().filter(|guard| !guard.condition.is_plain_literal()).cloned().collect(),
+            mute,
+            row: self.run.row.clone(),
+            epoch: self.run.test.actions.len(),
+            is_implicit: false,
+            is_from_hook: self.run.in_hook,
+            is_error_check,
+            tables: self.tables,
+            is_pending: false,
+            atoms: OnceLock::new(),
+            claims,
+        });
+        let last = self.run.test.checks.len() - 1;
+        &mut self.run.test.checks[last]
+    }
+
+    /// Why a claim holds whatever the code does, if it does.
+    fn triviality(&self, claim: &Claim) -> Option<Mute> {
+        let Claim { subject, relation, negated, expected } = claim;
+        let is_same = subject.value().id() == expected.value().id() && !negated;
+        match relation {
+            Relation::Equals if is_same && subject.written().is_some() && subject.spelling() == expected.spelling() => {
+                Some(Mute::Tautology)
+            }
+            Relation::Equals if is_same && subject.form() == Form::Name => Some(Mute::Tautology),
+            Relation::Equals if is_same && subject.chain().any(|link| link.form() == Form::Call) => {
+                Some(Mute::SelfComparison)
+            }
+            Relation::AnyOf if expected.truth() == Some(true) => Some(Mute::Tautology),
+            Relation::AtLeast if subject.is(Form::Member, "length") && expected.as_number() == Some(0.0) => {
+                Some(Mute::Tautology)
+            }
+            // A tuple with a message in it is never empty.
+            Relation::Truthy
+                if !negated
+                    && subject.written().is_none()
+                    && subject.form() == Form::List
+                    && !subject.parts().is_empty() =>
+            {
+                Some(Mute::Tautology)
+            }
+            Relation::Truthy if !negated && matches!(self.closure(subject), Some(Closure::Function { .. })) => {
+                Some(Mute::Tautology)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A claim by a matcher that the packs do not know: the first argument is taken for its subject.
+pub fn other(name: &str, arguments: &[Term]) -> Claim {
+    let (subject, rest) =
+        arguments.split_first().map_or((Term::name(name), arguments), |(first, rest)| (first.clone(), rest));
+    Claim::new(subject, Relation::Other, Term::call(Term::name(name), rest))
+}
+
+/// Whether a claim about a literal holds.
+fn outcome(claim: &Claim) -> Option<bool> {
+    let Claim { subject, relation, negated, expected } = claim;
+    let holds = match relation {
+        Relation::Truthy => subject.truth().unwrap_or(!subject.parts().is_empty()),
+        Relation::Equals if expected.is_plain_literal() => subject.value().id() == expected.id(),
+        Relation::Above | Relation::AtLeast => subject.as_number()? >= expected.as_number()?,
+        Relation::Below | Relation::AtMost => subject.as_number()? <= expected.as_number()?,
+        _ => return None,
+    };
+    Some(holds != *negated)
+}

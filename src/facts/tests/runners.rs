@@ -1,0 +1,387 @@
+//! Calls to the test runner, and the marks that they put on tests.
+
+use super::walker::{Declared, Run, Suite, Walker};
+use super::{Excuse, Limit, Marks, Row, Skip, Test};
+use crate::facts::Site;
+use crate::facts::pack::Effect;
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::template::KEYWORDS;
+use crate::facts::term::{CONTEXT, Form, Term};
+use crate::facts::words;
+
+/// What a callee such as `it.skip.each(rows)` declares.
+#[derive(Clone)]
+pub struct Declaration {
+    /// `Test`, `Suite` or `Hook`; any other makes the call a mark on the tests around it.
+    pub kind: Effect,
+    pub marks: Marks,
+    pub table: Option<Term>,
+}
+
+impl Declaration {
+    pub fn new(kind: Effect) -> Self {
+        Self { kind, marks: Marks::default(), table: None }
+    }
+}
+
+impl Walker<'_> {
+    /// Handles a call that declares a test, a suite or a hook, or that marks the current ones.
+    pub fn runner_call(&mut self, callee: &Term, arguments: &[Term], node: Node) -> bool {
+        let is_outermost = node.slot() != Slot::Callee && node.slot() != Slot::Object;
+        let body = arguments
+            .iter()
+            .rev()
+            .find(|argument| argument.form() == Form::Closure)
+            .or_else(|| arguments.first()?.field("fn"));
+        let has_title = arguments.first().is_some_and(|first| first.form() != Form::Closure);
+        let looks_like_test = !self.run.is_test && is_outermost && has_title && body.is_some();
+        let site = node.document.site(node.bytes().start..node.get(Slot::Argument).unwrap_or(node).bytes().start + 1);
+        let effects = callee.dotted().map_or(&[][..], |name| self.tables.calls.of(&name));
+        let is_statement_mark = !(has_title && body.is_some())
+            && (self.run.is_test
+                || arguments.first().is_none_or(|first| first.form() != Form::Text)
+                || !callee.chain().any(|link| self.tables.calls.of(link.text()).contains(&Effect::Test)));
+        if is_outermost && is_statement_mark && effects.first().is_some_and(is_mark) {
+            self.mark_current(effects, arguments, &site);
+            return true;
+        }
+        if let Some(declared) = self.trailing_limit(callee, node) {
+            let effect = self.tables.modifiers.of(callee.text());
+            let mut declaration = Declaration::new(Effect::Plain);
+            effect.iter().for_each(|effect| self.apply(*effect, arguments, &site, &mut declaration));
+            self.declared[declared].marks.include(&declaration.marks);
+            return true;
+        }
+        let is_own = |name: &String| callee.text() == name;
+        let takes_arguments =
+            callee.form() == Form::Member && self.tables.modifiers.of(callee.text()).iter().any(takes_arguments);
+        if takes_arguments && !(has_title && body.is_some() && is_outermost) || self.run.is_test && body.is_none() {
+            return false;
+        }
+        let found = self.runner(callee, &site, looks_like_test, 0);
+        let Some(mut declaration) = found
+            .or_else(|| self.library.config.tests.functions.iter().any(is_own).then(|| Declaration::new(Effect::Test)))
+        else {
+            return false;
+        };
+        for options in arguments.iter().filter(|argument| argument.form() == Form::Map) {
+            self.apply(Effect::Configure, std::slice::from_ref(options), &site, &mut declaration);
+        }
+        if let Some(timeout) = arguments.last().filter(|last| arguments.len() > 1 && last.form() == Form::Number) {
+            let at = node.all(Slot::Argument).last().map_or(site.clone(), Node::site);
+            self.apply(Effect::Timeout, std::slice::from_ref(timeout), &at, &mut declaration);
+        }
+        // A function that is imported, or made by a call, is a body too.
+        let body = body.or_else(|| {
+            arguments
+                .iter()
+                .skip(1)
+                .find(|it| matches!(it.form(), Form::Import | Form::Name | Form::Call | Form::Member))
+        });
+        let title = arguments.first().map(|first| first.field("name").unwrap_or(first));
+        self.declare(declaration, title, body.cloned(), node);
+        true
+    }
+
+    /// The test that `it(…).timeout(n)` applies to.
+    fn trailing_limit(&self, callee: &Term, node: Node) -> Option<usize> {
+        let last = self.declared.len().checked_sub(1)?;
+        let is_limit = matches!(self.tables.modifiers.of(callee.text()), [Effect::Timeout | Effect::Retry]);
+        (is_limit && callee.form() == Form::Member && self.declared[last].site.offset as usize == node.bytes().start)
+            .then_some(last)
+    }
+
+    /// Reads a callee back to the runner, through aliases, imports, `extend` and conditions.
+    fn runner(&mut self, callee: &Term, site: &Site, looks_like_test: bool, depth: usize) -> Option<Declaration> {
+        if depth > 16 {
+            return None;
+        }
+        if callee.form() == Form::Import {
+            let is_known = self.tables.calls.of(callee.text()).first().is_some_and(is_declaring);
+            match (is_known || looks_like_test).then(|| self.follow_anywhere(callee)).flatten() {
+                Some(found) => return self.runner(&found, site, false, depth + 1),
+                None if !is_known && looks_like_test && depth > 0 => return Some(Declaration::new(Effect::Test)),
+                None => {}
+            }
+        }
+        let effects = callee.dotted().map_or(&[][..], |name| self.tables.calls.of(&name));
+        if let Some(kind) = effects.first().filter(|effect| is_declaring(effect)) {
+            let mut declaration = Declaration::new(*kind);
+            effects[1..].iter().for_each(|effect| self.apply(*effect, &[], site, &mut declaration));
+            return Some(declaration);
+        }
+        if let (true, [condition, then, otherwise]) = (callee.is_operation("?:"), callee.parts()) {
+            let [then, otherwise] = [then, otherwise].map(|branch| self.runner(branch, site, false, depth + 1));
+            let skips =
+                |branch: &Option<Declaration>| branch.as_ref().is_none_or(|branch| !branch.marks.skips.is_empty());
+            let (skips_then, skips_otherwise) = (skips(&then), skips(&otherwise));
+            let mut declaration = if skips_then { otherwise.or(then) } else { then }?;
+            if skips_then != skips_otherwise {
+                self.apply(
+                    if skips_then { Effect::SkipIf } else { Effect::RunIf },
+                    std::slice::from_ref(condition),
+                    site,
+                    &mut declaration,
+                );
+            }
+            return Some(declaration);
+        }
+        let (link, arguments) =
+            if callee.form() == Form::Call { (&callee.parts()[0], callee.arguments()) } else { (callee, &[][..]) };
+        let modifiers = self.tables.modifiers.of(link.text());
+        if link.form() != Form::Member || modifiers.is_empty() {
+            // `mergeTests(a, b)`
+            let merges = callee.form() == Form::Call && self.effects_of(link).contains(&Effect::Plain);
+            return merges.then(|| Declaration::new(Effect::Test));
+        }
+        let mut declaration = self.runner(&link.parts()[0], site, looks_like_test, depth + 1)?;
+        modifiers.iter().for_each(|effect| self.apply(*effect, arguments, site, &mut declaration));
+        Some(declaration)
+    }
+
+    /// Adds what one modifier, option or decorator says to a declaration.
+    pub fn apply(&mut self, effect: Effect, arguments: &[Term], site: &Site, declaration: &mut Declaration) {
+        let keywords = arguments.last().filter(|last| last.is(Form::Map, KEYWORDS));
+        let first = arguments.first().filter(|first| !first.is(Form::Map, KEYWORDS));
+        let mut skip = |walker: &mut Self, condition: Option<Term>, excuse: Excuse| {
+            let condition = condition.map(|condition| walker.force(&condition));
+            declaration.marks.skips.extend(walker.skip(condition, excuse, arguments, site));
+        };
+        match effect {
+            Effect::Test | Effect::Suite | Effect::Hook | Effect::Fixture => declaration.kind = effect,
+            Effect::Skip => skip(self, None, Excuse::None),
+            Effect::Todo if first.is_some_and(|value| value.truth() == Some(false)) => {}
+            Effect::Todo => skip(self, None, Excuse::Todo),
+            Effect::SkipIf => {
+                let condition =
+                    first.filter(|first| first.form() != Form::Text).or_else(|| keywords?.field("condition"));
+                skip(self, condition.cloned(), Excuse::None);
+            }
+            Effect::RunIf if first.is_some_and(|condition| condition.is(Form::Name, "test")) => {}
+            Effect::RunIf => skip(self, first.or(keywords).map(Term::negated), Excuse::None),
+            Effect::Requires => skip(
+                self,
+                Some(Term::operation("missing", vec![Term::name(first.map_or("", Term::text))])),
+                Excuse::None,
+            ),
+            Effect::Conditional => {
+                for inner in arguments
+                    .iter()
+                    .skip(1)
+                    .flat_map(|it| if it.is(Form::Map, KEYWORDS) { it.parts() } else { std::slice::from_ref(it) })
+                {
+                    if self.tables.calls.of(inner.text()).contains(&Effect::Skip) {
+                        skip(self, first.cloned(), Excuse::None);
+                    }
+                }
+            }
+            Effect::Focus if first.is_none_or(|value| value.truth() != Some(false)) => {
+                declaration.marks.focus = Some(site.clone())
+            }
+            Effect::Timeout | Effect::Retry => {
+                let value = first
+                    .or_else(|| keywords?.parts().first()?.parts().first())
+                    .cloned()
+                    .unwrap_or_else(|| Term::of_number(1.0));
+                let value = value.field("count").or(value.field("runMode")).cloned().unwrap_or(value);
+                declaration.marks.limits.push(Limit { site: site.clone(), is_retry: effect == Effect::Retry, value });
+            }
+            Effect::ExpectFailure => declaration.marks.expects_failure = Some((site.clone(), arguments.to_vec())),
+            Effect::Each => declaration.table = first.map(rows_of),
+            Effect::Configure => {
+                for entry in arguments.iter().flat_map(Term::parts).filter(|entry| entry.form() == Form::Pair) {
+                    self.tables
+                        .options
+                        .of(entry.text())
+                        .iter()
+                        .for_each(|effect| self.apply(*effect, entry.parts(), site, declaration));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `None` for a condition that never holds.
+    pub fn skip(&self, condition: Option<Term>, excuse: Excuse, details: &[Term], site: &Site) -> Option<Skip> {
+        let condition = condition.map(|condition| crate::facts::claim::result_of(&condition));
+        let truth = |condition: &Term| {
+            if condition.is_operation("!") {
+                condition.parts()[0].truth().map(|truth| !truth)
+            } else {
+                condition.truth()
+            }
+        };
+        let condition = match condition.as_ref().and_then(truth) {
+            Some(false) => return None,
+            Some(true) => None,
+            None => condition,
+        };
+        let spelled =
+            |terms: &[Term]| terms.iter().flat_map(Term::leaves).map(Term::text).collect::<Vec<_>>().join(" ");
+        let said = spelled(condition.as_slice());
+        let excuse = match &self.tables.flag_condition {
+            Some((name, flag)) if words::occurs(name, &said) => Excuse::Flag(flag),
+            _ if self.tables.mild_condition.matches(&said) => Excuse::SpecialTool,
+            _ if self.tables.mild_reason.matches_any_case(&spelled(details)) => Excuse::NeedsService,
+            _ => excuse,
+        };
+        Some(Skip { site: site.clone(), condition, excuse })
+    }
+
+    /// `this.skip()`, `test.setTimeout(n)` and the like, on the test or the suite that the walk is in.
+    fn mark_current(&mut self, effects: &[Effect], arguments: &[Term], site: &Site) {
+        let mut declaration = Declaration::new(Effect::Plain);
+        effects.iter().for_each(|effect| self.apply(*effect, arguments, site, &mut declaration));
+        let guards: Vec<Term> = self.run.guards.iter().map(|guard| guard.condition.clone()).collect();
+        let handled = self.run.handling.map(|_| Term::operation("failed", vec![self.last_action()]));
+        for skip in std::mem::take(&mut declaration.marks.skips) {
+            let mut conditions: Vec<Term> =
+                guards.iter().cloned().chain(handled.clone()).chain(skip.condition).collect();
+            let condition =
+                if conditions.len() > 1 { Some(Term::operation("&&", conditions)) } else { conditions.pop() };
+            declaration.marks.skips.extend(self.skip(condition, skip.excuse, arguments, site));
+            self.run.failures += 1;
+        }
+        self.current_marks().include(&declaration.marks);
+    }
+
+    pub fn current_marks(&mut self) -> &mut Marks {
+        if self.run.is_test { &mut self.run.test.marks } else { &mut self.suites[self.suite].marks }
+    }
+
+    fn declare(&mut self, declaration: Declaration, title: Option<&Term>, body: Option<Term>, node: Node) {
+        let Some(table) = declaration.table.clone() else {
+            return self.declare_one(declaration, title_of(title), body, Vec::new(), node);
+        };
+        self.each_row(&table, node, |walker, _, row| {
+            let spreads = row.form() == Form::List && !node.text_of(Slot::Callee).contains(".for");
+            let unknown = || (0..8).map(|index| row.member(&index.to_string())).collect();
+            let cells = if spreads {
+                row.parts().to_vec()
+            } else if row.is(Form::Member, "*") {
+                unknown()
+            } else {
+                vec![row]
+            };
+            walker.declare_one(declaration.clone(), title_of(title), body.clone(), cells, node);
+        });
+    }
+
+    pub fn declare_one(
+        &mut self,
+        declaration: Declaration,
+        title: String,
+        body: Option<Term>,
+        cells: Vec<Term>,
+        node: Node,
+    ) {
+        let Declaration { kind, mut marks, .. } = declaration;
+        let row: Option<Row> = self.run.row.clone();
+        if !self.run.is_test {
+            let guards = self.run.guards.iter().map(|guard| (guard.condition.negated(), &guard.site));
+            marks
+                .skips
+                .extend(guards.filter_map(|(condition, site)| self.skip(Some(condition), Excuse::None, &[], site)));
+        }
+        if body.is_none() && marks.skips.is_empty() {
+            marks.skips.push(Skip { site: node.site(), condition: None, excuse: Excuse::Todo });
+        }
+        match (kind, self.run.is_test) {
+            (Effect::Hook, false) => self.suites[self.suite].hooks.extend(body),
+            (Effect::Hook, true) => body.iter().for_each(|body| _ = self.enter_test(body, &[])),
+            (Effect::Suite, false) => {
+                self.in_suite(title, marks, |walker| body.iter().for_each(|body| _ = walker.enter_test(body, &cells)))
+            }
+            (_, false) => {
+                self.declared.push(Declared { suite: self.suite, title, site: node.site(), marks, body, row, cells })
+            }
+            (_, true) => self.subtest(title, marks, body, &cells, node),
+        }
+    }
+
+    pub fn in_suite(&mut self, title: String, marks: Marks, walk: impl FnOnce(&mut Self)) {
+        let title = self.suites[self.suite].title.iter().cloned().chain([title]).collect();
+        self.suites.push(Suite {
+            parent: Some(self.suite),
+            title,
+            marks,
+            row: self.run.row.clone(),
+            ..Suite::default()
+        });
+        let outer = std::mem::replace(&mut self.suite, self.suites.len() - 1);
+        let guards = std::mem::take(&mut self.run.guards);
+        let (first_action, twins) = (self.run.test.actions.len(), std::mem::take(&mut self.run.twins));
+        walk(self);
+        self.close_suite(first_action);
+        (self.run.guards, self.run.twins) = (guards, twins);
+        self.suite = outer;
+    }
+
+    /// A test within a test starts from what its parent has done so far.
+    fn subtest(&mut self, title: String, mut marks: Marks, body: Option<Term>, cells: &[Term], node: Node) {
+        let parent = &mut self.run.test;
+        parent.has_subtests = true;
+        marks.include(&parent.marks);
+        let title = parent.title.iter().cloned().chain([title]).collect();
+        let recent = parent.actions[parent.actions.len().saturating_sub(32)..].to_vec();
+        let row = self.run.row.clone().or_else(|| parent.row.clone());
+        let test = Test { title, site: node.site(), row, marks, actions: recent, ..Test::default() };
+        let run = Run {
+            test,
+            is_test: true,
+            guards: self.run.guards.clone(),
+            twins: self.run.twins.clone(),
+            ..Run::default()
+        };
+        let steps = self.steps;
+        self.isolated(run, |walker| walker.test_body(body.as_ref(), cells));
+        self.steps = steps;
+        self.run.entered.extend(body.and_then(|body| body.text().parse::<usize>().ok()));
+    }
+}
+
+fn is_declaring(effect: &Effect) -> bool {
+    matches!(effect, Effect::Test | Effect::Suite | Effect::Hook)
+}
+
+fn is_mark(effect: &Effect) -> bool {
+    use Effect::*;
+    matches!(effect, Skip | SkipIf | Requires | Todo | Configure | Timeout | Retry)
+}
+
+/// Whether a modifier is called for a new runner, and not to declare a test.
+fn takes_arguments(effect: &Effect) -> bool {
+    matches!(effect, Effect::Each | Effect::SkipIf | Effect::RunIf | Effect::Conditional | Effect::Plain)
+}
+
+fn title_of(title: Option<&Term>) -> String {
+    match title {
+        Some(title) if title.form() == Form::Closure || title.is(Form::Name, CONTEXT) => String::new(),
+        Some(title) if title.form() == Form::Text => title.text().to_owned(),
+        _ => title
+            .iter()
+            .flat_map(|title| title.leaves())
+            .map(|leaf| leaf.text().trim())
+            .take(12)
+            .collect::<Vec<_>>()
+            .join(" "),
+    }
+}
+
+/// A table as a list of rows. A tagged template's first line names its columns.
+fn rows_of(table: &Term) -> Term {
+    let Some((header, cells)) = table.parts().split_first().filter(|_| table.is_operation("`")) else {
+        return table.clone();
+    };
+    let columns: Vec<&str> = header.text().split('|').map(str::trim).collect();
+    let row = |cells: &[Term]| {
+        Term::map("", columns.iter().zip(cells).map(|(column, cell)| Term::pair(column, cell.clone())).collect())
+    };
+    Term::list(cells.chunks(columns.len()).map(row).collect())
+}
+
+/// Whether a node is the template of a tagged template.
+pub fn is_tagged(node: Node) -> bool {
+    let follows_tag = |call: Node| call.kind() == Kind::Call && call.bytes().end == node.bytes().end;
+    node.slot() == Slot::Argument && node.parent().is_some_and(follows_tag)
+}

@@ -1,0 +1,366 @@
+//! Expressions as terms.
+
+use super::bindings::{Binding, own};
+use super::walker::{Closure, Place, Walker};
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::term::{CONTEXT, Form, Origin, Term, WHOLE_MODULE};
+use crate::facts::{literal, template, words};
+
+/// Beyond the deepest file that is parsed, so that only helpers within helpers reach it.
+const MAX_DEPTH: usize = 2500;
+
+impl Walker<'_> {
+    pub fn value(&mut self, node: Node) -> Term {
+        if self.depth > MAX_DEPTH {
+            return Term::name("…");
+        }
+        self.steps -= 1;
+        self.file_steps -= 1;
+        self.depth += 1;
+        let value = self.evaluate(node);
+        self.depth -= 1;
+        value
+    }
+
+    pub fn value_in(&mut self, node: Node, slot: Slot) -> Term {
+        node.get(slot).map_or_else(|| Term::constant("undefined"), |child| self.value(child))
+    }
+
+    fn evaluate(&mut self, node: Node) -> Term {
+        match node.kind() {
+            Kind::Name | Kind::Shorthand => self.lookup(node.text()),
+            Kind::Text => self.string(node),
+            Kind::Markup => Term::string(&words::of(node.text()).collect::<Vec<_>>().join(" ")),
+            Kind::Number => Term::new(Form::Number, &literal::number(node.text()), Vec::new()),
+            Kind::Constant => Term::constant(node.respell(node.text())),
+            Kind::Pattern => Term::new(Form::Pattern, node.text(), Vec::new()),
+            Kind::List if node.first().is_none_or(|first| first.kind() != Kind::Pair) => self.list(node.children()),
+            Kind::List | Kind::Map => self.map("", node),
+            Kind::Record => self.typed_literal(node),
+            Kind::Pair => self.entry(node),
+            Kind::Spread => Term::operation("...", node.children().map(|part| self.value(part)).collect()),
+            Kind::Member => {
+                let owner = self.value_in(node, Slot::Object);
+                self.member(&owner, node.text_of(Slot::Property))
+            }
+            Kind::Index => {
+                let (owner, key) = (self.value_in(node, Slot::Object), self.value_in(node, Slot::Key));
+                key.as_text().map_or_else(|| template::index(&owner, &key), |key| self.member(&owner, key))
+            }
+            Kind::Call => self.call(node),
+            Kind::Await => {
+                let first_check = self.run.test.checks.len();
+                let value = node.first().map_or_else(|| Term::constant("undefined"), |inner| self.value(inner));
+                self.run.test.checks[first_check..].iter_mut().for_each(|check| check.is_pending = false);
+                value
+            }
+            Kind::Cast | Kind::Typed | Kind::NonNull | Kind::Interpolation => {
+                node.get(Slot::Value).or(node.first()).map_or_else(|| Term::name(""), |inner| self.value(inner))
+            }
+            Kind::Propagate => {
+                let fallible = node.first().map_or_else(|| Term::name(""), |inner| self.value(inner));
+                self.implicit_check(&fallible, node);
+                fallible.member("value")
+            }
+            Kind::Unary => self.unary(node),
+            Kind::Binary => self.binary(node),
+            Kind::Ternary => self.ternary(node),
+            Kind::Let => {
+                let value = self.value_in(node, Slot::Value);
+                node.get(Slot::Target).map_or(value.clone(), |pattern| self.matching(pattern, &value))
+            }
+            Kind::Function if node.get(Slot::Body).is_some() => self.function(node),
+            Kind::Class => self.class(node),
+            Kind::Declare | Kind::Assign | Kind::Update => self.assignment(node),
+            Kind::Block | Kind::If | Kind::Switch | Kind::Loop | Kind::Return | Kind::Break => {
+                self.statement_value(node)
+            }
+            _ => self.construct(node),
+        }
+    }
+
+    /// Any other node, as an operation on its children.
+    fn construct(&mut self, node: Node) -> Term {
+        if node.size() == 1 {
+            return Term::name(node.text());
+        }
+        let part = |child: Node| {
+            let value = if child.slot() == Slot::Name && node.kind() != Kind::Other {
+                Term::name(child.text())
+            } else {
+                self.value(child)
+            };
+            (!value.is(Form::Text, "") || child.kind() != Kind::Markup).then(|| self.force(&value))
+        };
+        let parts: Vec<Term> = node.children().filter_map(part).collect();
+        Term::operation("", parts)
+    }
+
+    fn string(&mut self, node: Node) -> Term {
+        if node.size() == 1 {
+            return Term::string(&literal::string(node.text()));
+        }
+        let (start, (content, _)) = (node.bytes().start, literal::content(node.text()));
+        let (mut parts, mut at): (Vec<Term>, usize) = (Vec::new(), start + content.start);
+        let plain =
+            |from: usize, to: usize| Term::string(&literal::unescape(node.document.text.get(from..to).unwrap_or("")));
+        if super::runners::is_tagged(node) {
+            let header = plain(at, node.first().map_or(at, |first| first.bytes().start));
+            return Term::operation(
+                "`",
+                [header].into_iter().chain(node.children().map(|cell| self.value(cell))).collect(),
+            );
+        }
+        let is_template = node.first().is_some_and(|first| first.kind() != Kind::Text);
+        for child in node.children() {
+            parts.extend(is_template.then(|| plain(at, child.bytes().start)));
+            parts.push(self.value(child));
+            at = child.bytes().end;
+        }
+        parts.extend(is_template.then(|| plain(at, start + content.end)));
+        joined(parts)
+    }
+
+    pub fn list<'d>(&mut self, items: impl Iterator<Item = Node<'d>>) -> Term {
+        let mut values: Vec<Term> = Vec::new();
+        for item in items {
+            let value = self.value(item);
+            self.elements.insert(value.id(), Place::of(item));
+            match value.parts() {
+                [spread] if value.is_spread() && spread.form() == Form::List => {
+                    values.extend_from_slice(spread.parts())
+                }
+                _ => values.push(value),
+            }
+        }
+        Term::list(values)
+    }
+
+    fn map(&mut self, type_name: &str, node: Node) -> Term {
+        let mut entries: Vec<Term> = Vec::new();
+        for child in node.children().filter(|child| child.slot() != Slot::Type) {
+            let entry = self.entry(child);
+            match entry.parts() {
+                [spread] if entry.is_spread() && spread.form() == Form::Map => {
+                    entries.extend_from_slice(spread.parts())
+                }
+                _ => entries.push(entry),
+            }
+        }
+        Term::map(type_name, entries)
+    }
+
+    pub fn entry(&mut self, node: Node) -> Term {
+        match (node.kind(), node.get(Slot::Key)) {
+            (Kind::Pair, Some(key)) => {
+                let value = self.value(node.get(Slot::Value).unwrap_or(key));
+                if value.form() == Form::List || value.form() == Form::Map {
+                    self.elements.insert(value.id(), Place::of(node));
+                }
+                Term::pair(&Self::key_text(key), value)
+            }
+            (Kind::Name | Kind::Shorthand, _) => Term::pair(node.text(), self.value(node)),
+            (Kind::Function, _) => Term::pair(node.name(), self.value(node)),
+            (Kind::Pair, None) => self.construct(node),
+            _ => self.value(node),
+        }
+    }
+
+    pub fn key_text(key: Node) -> String {
+        if key.kind() == Kind::Text { literal::string(key.text()).into_owned() } else { key.text().to_owned() }
+    }
+
+    /// A typed literal. Rows written without field names get them from the type.
+    fn typed_literal(&mut self, node: Node) -> Term {
+        let declared = node.get(Slot::Type);
+        let type_name = declared
+            .filter(|it| matches!(it.kind(), Kind::Name | Kind::Member))
+            .and_then(|it| words::of(it.text()).last());
+        let Some(body) = node.get(Slot::Body).filter(|body| body.kind() == Kind::List) else {
+            return self.map(type_name.unwrap_or(""), node);
+        };
+        let value = self.value(body);
+        let fields: Vec<String> = declared.map(|declared| self.field_names(declared)).unwrap_or_default();
+        let mut keyed = |row: &Term, type_name: &str| {
+            let entries = match row.form() {
+                Form::Map => row.parts().to_vec(),
+                Form::List
+                    if row.parts().len() == fields.len() || (row.parts().is_empty() && !type_name.is_empty()) =>
+                {
+                    fields.iter().zip(row.parts()).map(|(key, cell)| Term::pair(key, cell.clone())).collect()
+                }
+                _ => return row.clone(),
+            };
+            let named = Term::map(type_name, entries);
+            self.elements.get(&row.id()).cloned().map(|place| self.elements.insert(named.id(), place));
+            named
+        };
+        match (type_name, value.form()) {
+            (Some(type_name), _) => keyed(&value, type_name),
+            _ if fields.is_empty() => value,
+            (None, Form::List) => Term::list(value.parts().iter().map(|row| keyed(row, "")).collect()),
+            (None, _) => {
+                let pairs = value.parts().iter().filter(|entry| entry.form() == Form::Pair);
+                Term::map("", pairs.map(|entry| Term::pair(entry.text(), keyed(&entry.parts()[0], ""))).collect())
+            }
+        }
+    }
+
+    /// The fields of the outermost struct in a type.
+    pub fn field_names(&self, declared: Node) -> Vec<String> {
+        if let Some(holder) = declared.descendants().find(|node| node.kind() == Kind::Field).and_then(Node::parent) {
+            return holder
+                .children()
+                .flat_map(|field| field.all(Slot::Name))
+                .map(|name| name.text().to_owned())
+                .collect();
+        }
+        let named = words::of(declared.text()).last().and_then(|name| self.scopes.get(&format!("type {name}")));
+        named.map(|fields| fields.parts().iter().map(|field| field.text().to_owned()).collect()).unwrap_or_default()
+    }
+
+    pub fn member(&mut self, owner: &Term, key: &str) -> Term {
+        if let Some(origin) = owner.origin().filter(|origin| origin.export == WHOLE_MODULE) {
+            return Term::import(key, Origin { export: key, ..origin });
+        }
+        let (scope, outside) = match self.closure(owner) {
+            Some(Closure::Object { scope, outside }) => (*scope, outside.clone()),
+            _ if owner.is(Form::Name, CONTEXT) => (self.scopes.current, owner.clone()),
+            // A library may export itself under its own name.
+            _ if owner.is(Form::Name, key) && owner.written().is_none() => return owner.clone(),
+            _ if owner.is(Form::Name, "") => {
+                return self.tables.globals.of(key).map_or_else(|| Term::name(key), Self::library_root);
+            }
+            // A table row that leaves a field out.
+            _ if owner.written().is_none()
+                && owner.form() == Form::Map
+                && !owner.parts().iter().any(Term::is_spread) =>
+            {
+                return owner.field(key).cloned().unwrap_or_else(|| Term::constant("undefined"));
+            }
+            _ => return owner.member(key),
+        };
+        let Some(found) = self.scopes.find(scope, &own(key)).cloned() else { return outside.member(key) };
+        match self.closure(&found).cloned() {
+            Some(Closure::Function { place, scope, .. }) => {
+                self.add_closure(Closure::Function { place, scope, receiver: Some(owner.clone()) }, found.id())
+            }
+            _ => found,
+        }
+    }
+
+    fn unary(&mut self, node: Node) -> Term {
+        let operand = node.first().map_or_else(|| Term::name(""), |operand| self.value(operand));
+        match (node.operator(), operand.as_number()) {
+            ("!", _) => operand.negated(),
+            ("-", Some(number)) => Term::of_number(0.0 - number),
+            ("&" | "*", _) => operand,
+            ("void", Some(_)) => Term::constant("undefined"),
+            (operator, _) => Term::operation(operator, vec![operand]),
+        }
+    }
+
+    fn binary(&mut self, node: Node) -> Term {
+        let operator = node.operator();
+        let (guards, mut operands): (usize, Vec<Term>) = (self.run.guards.len(), Vec::new());
+        for child in node.children() {
+            match (operator, operands.last()) {
+                ("&&", Some(left)) => self.guard(left.clone(), node),
+                ("||", Some(left)) => self.guard(left.negated(), node),
+                _ => {}
+            }
+            let value = self.value(child);
+            operands.push(self.force(&value));
+        }
+        self.run.guards.truncate(guards);
+        computed(operator, operands)
+    }
+
+    fn ternary(&mut self, node: Node) -> Term {
+        let condition = self.value_in(node, Slot::Condition);
+        if let Some(truth) = condition.truth().filter(|_| condition.is_plain_literal()) {
+            return self.value_in(node, if truth { Slot::Then } else { Slot::Else });
+        }
+        let mut branch = |slot: Slot, holds: Term| {
+            let guards = self.run.guards.len();
+            self.guard(holds, node);
+            let value = self.value_in(node, slot);
+            self.run.guards.truncate(guards);
+            value
+        };
+        let (then, otherwise) = (branch(Slot::Then, condition.clone()), branch(Slot::Else, condition.negated()));
+        Term::operation("?:", vec![condition, then, otherwise])
+    }
+
+    /// Binds a pattern's names, and gives the condition under which it matches.
+    pub fn matching(&mut self, pattern: Node, value: &Term) -> Term {
+        let shape = self.shape(pattern);
+        let is_binder = pattern.kind() != Kind::Name || shape.is(Form::Name, "_");
+        if is_binder && pattern.kind() != Kind::Member {
+            self.bind(pattern, value.clone(), Binding::Declare);
+        }
+        if shape.is(Form::Name, "_") {
+            Term::constant("true")
+        } else {
+            Term::operation("==", vec![value.clone(), shape])
+        }
+    }
+
+    /// A pattern as an expected value, with `_` for each name that it binds.
+    pub fn shape(&mut self, pattern: Node) -> Term {
+        let binders = pattern.descendants().filter(|node| {
+            let is_value = !matches!(node.slot(), Slot::Callee | Slot::Object | Slot::Property | Slot::Type);
+            matches!(node.kind(), Kind::Name | Kind::Shorthand)
+                && is_value
+                && !node.text().starts_with(char::is_uppercase)
+        });
+        self.scoped(Some(self.scopes.current), |walker| {
+            binders.for_each(|name| walker.scopes.declare(name.text(), Term::name("_")));
+            if pattern.text() == "_" { Term::name("_") } else { walker.value(pattern) }
+        })
+    }
+}
+
+/// Strings and values written one after another.
+fn joined(parts: Vec<Term>) -> Term {
+    let is_printable = |part: &Term| matches!(part.form(), Form::Text | Form::Number);
+    if parts.iter().all(is_printable) {
+        return Term::string(&parts.iter().map(Term::text).collect::<String>());
+    }
+    Term::operation("+", parts.into_iter().filter(|part| !part.is(Form::Text, "")).collect())
+}
+
+/// An operation, worked out where its operands are literals.
+fn computed(operator: &str, operands: Vec<Term>) -> Term {
+    let [left, right] = operands.as_slice() else { return Term::operation(operator, operands) };
+    let plain_truth = |term: &Term| term.truth().filter(|_| term.is_plain_literal());
+    let are_plain = plain_truth(left).is_some() && plain_truth(right).is_some();
+    match (operator, left.as_number().zip(right.as_number())) {
+        ("+", Some((a, b))) => Term::of_number(a + b),
+        ("-", Some((a, b))) => Term::of_number(a - b),
+        ("*", Some((a, b))) => Term::of_number(a * b),
+        ("/", Some((a, b))) => Term::of_number(a / b),
+        ("**", Some((a, b))) => Term::of_number(a.powf(b)),
+        ("+", None) if left.form() == Form::Text && right.form() == Form::Text && left.text().len() < 1 << 16 => {
+            joined(operands)
+        }
+        ("==" | "!=", _) if are_plain => {
+            // A field that a row leaves out has its type's empty value.
+            let is_empty = |term: &Term, other: &Term| term.is_nothing() && other.truth() == Some(false);
+            let equal = left.id() == right.id() || is_empty(left, right) || is_empty(right, left);
+            Term::constant(if equal == (operator == "==") { "true" } else { "false" })
+        }
+        ("&&" | "||", _) if let Some(truth) = plain_truth(left) => {
+            if truth == (operator == "&&") {
+                right.clone()
+            } else {
+                left.clone()
+            }
+        }
+        ("&&" | "||", _) if right.form() == Form::Constant && plain_truth(right) == Some(operator == "&&") => {
+            left.clone()
+        }
+        ("&&", _) if plain_truth(right) == Some(false) => right.clone(),
+        _ => Term::operation(operator, operands),
+    }
+}

@@ -1,0 +1,105 @@
+//! Text as words, which is how code is compared when its layout must not matter.
+
+use std::hash::BuildHasher;
+
+/// The identifiers, numbers and prose words of a text.
+pub fn of(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let bytes = text.as_bytes();
+        let start = at + bytes[at..].iter().position(|byte| is_word(*byte))?;
+        at = bytes[start..].iter().position(|byte| !is_word(*byte)).map_or(bytes.len(), |length| start + length);
+        Some(&text[start..at])
+    })
+}
+
+/// The lower-case parts of each word: `parse` and `url` for `parseURL`.
+pub fn parts(text: &str) -> Vec<String> {
+    let mut parts: Vec<String> = Vec::new();
+    for word in of(text).flat_map(|word| word.split('_')) {
+        let mut after_lower = true;
+        for (at, character) in word.char_indices() {
+            if at == 0 || (after_lower && character.is_uppercase()) {
+                parts.push(String::new());
+            }
+            after_lower = !character.is_uppercase();
+            parts.last_mut().into_iter().for_each(|part| part.extend(character.to_lowercase()));
+        }
+    }
+    parts
+}
+
+pub fn occurs(word: &str, text: &str) -> bool {
+    text.contains(word) && of(text).any(|other| other == word)
+}
+
+pub fn hash(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+/// Combines two hashes. The order counts.
+pub fn mix(first: u64, second: u64) -> u64 {
+    if second == 0 { first } else { rustc_hash::FxBuildHasher.hash_one((first.rotate_left(23), second)) }
+}
+
+/// A hash of the words alone.
+pub fn digest(text: &str) -> u64 {
+    of(text).fold(0, |digest, word| mix(digest, hash(word)))
+}
+
+/// The words with nothing between them, to look for one piece of code in another.
+pub fn squeeze(text: &str) -> String {
+    of(text).collect()
+}
+
+/// The start of some code, on one line, for a message.
+pub fn brief(code: &str) -> String {
+    let line = code.split_whitespace().take(40).collect::<Vec<_>>().join(" ");
+    if line.len() > 80 { format!("{}…", &line[..line.floor_char_boundary(80)]) } else { line }
+}
+
+/// A set of hashes that can be compared with another.
+#[derive(Clone, Debug, Default)]
+pub struct Bag(Vec<u64>);
+
+impl FromIterator<u64> for Bag {
+    fn from_iter<I: IntoIterator<Item = u64>>(hashes: I) -> Self {
+        let mut sorted: Vec<u64> = hashes.into_iter().collect();
+        sorted.sort_unstable();
+        sorted.dedup();
+        Self(sorted)
+    }
+}
+
+impl Bag {
+    pub fn of(text: &str) -> Self {
+        of(text).map(hash).collect()
+    }
+
+    pub fn of_parts(text: &str) -> Self {
+        parts(text).iter().map(|part| hash(part)).collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().copied()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn shared(&self, other: &Self) -> usize {
+        self.iter().filter(|hash| other.0.binary_search(hash).is_ok()).count()
+    }
+
+    /// From 0, with nothing in common, to 1. Two empty bags give 0.
+    pub fn similarity(&self, other: &Self) -> f32 {
+        2.0 * self.shared(other) as f32 / (self.0.len() + other.0.len()).max(1) as f32
+    }
+
+    /// The share of this bag that the other holds. An empty bag gives 1.
+    pub fn share_in(&self, other: &Self) -> f32 {
+        if self.is_empty() { 1.0 } else { self.shared(other) as f32 / self.0.len() as f32 }
+    }
+}

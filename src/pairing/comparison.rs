@@ -1,0 +1,162 @@
+//! How a check that is no longer implied differs from what stands in its place.
+
+use super::checks::Change;
+use super::implication::{holds, interval, is_existence, same_value};
+use crate::facts::claim::{Atom, Relation};
+use crate::facts::pack::TestTables;
+use crate::facts::term::{Form, THROWN, Term};
+
+/// Whether two claims about one root are about the same part of it, or one about a part of the other's.
+pub fn are_related(a: &Atom, b: &Atom) -> bool {
+    a.path.starts_with(&b.path) || b.path.starts_with(&a.path) || is_about_error(a) != is_about_error(b)
+}
+
+fn is_about_error(atom: &Atom) -> bool {
+    atom.path.first().is_some_and(|field| field == THROWN) || atom.relation == Relation::Throws && !atom.negated
+}
+
+/// What became of `old`, given the claims that are now made about its root.
+pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
+    let same_place = news.iter().filter(|new| new.path == old.path);
+    if let Some(change) = same_place.map(|new| at_same_place(old, new, tables)).min() {
+        return change;
+    }
+    let is_exact =
+        |new: &&Atom| !new.negated && matches!(new.relation, Relation::Equals | Relation::Keys | Relation::Snapshot);
+    let above = || news.iter().copied().filter(|new| old.path.starts_with(&new.path)).filter(is_exact);
+    let list_length = |new: &&&Atom| {
+        new.relation == Relation::Equals
+            && new.path.split_last().is_some_and(|(last, list)| last == "length" && old.path.starts_with(list))
+    };
+    let is_listed = |keys: &Atom| keys.expected.parts().iter().any(|key| key.text() == old.path[keys.path.len()]);
+    match above().max_by_key(|new| new.path.len()) {
+        _ if !news.is_empty() && news.iter().all(|new| is_about_error(new) != is_about_error(old)) => Change::Rewritten,
+        Some(keys) if keys.relation == Relation::Keys && !is_listed(keys) => Change::FieldDropped,
+        Some(whole) if whole.relation != Relation::Keys && !is_about_error(old) => Change::Rewritten,
+        // The list has another length, or this place now holds a list.
+        _ if news.iter().find(list_length).is_some_and(|length| {
+            let index = old.path.get(length.path.len() - 1).map(|index| index.parse::<f64>());
+            index.map_or(old.expected.is_literal(), |index| {
+                index.is_ok_and(|index| length.expected.as_number().is_some_and(|length| index >= length))
+            })
+        }) =>
+        {
+            Change::Rewritten
+        }
+        _ => Change::Weakened,
+    }
+}
+
+fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
+    use Relation::*;
+    let is_opposite =
+        old.relation == new.relation && old.negated != new.negated && same_value(&old.expected, &new.expected);
+    let bounds = interval(old).zip(interval(new));
+    let are_disjoint = bounds.is_some_and(|(old, new)| old.1 < new.0 || new.1 < old.0);
+    let says_absent =
+        new.relation == Truthy && new.negated || new.relation == Equals && !new.negated && new.expected.is_nothing();
+    let texts = old.expected.as_text().zip(new.expected.as_text());
+    match (old.relation, new.relation) {
+        _ if is_opposite
+            || (is_existence(old) && says_absent)
+            || (are_disjoint && old.relation != Equals && old.relation != Near && new.relation != Equals) =>
+        {
+            Change::Flipped
+        }
+        (Snapshot, Snapshot) => Change::Snapshot,
+        (Snapshot, Equals | Keys) if !new.negated => Change::Snapshot,
+        (Throws, _) | (_, Throws) if !is_existence(new) => Change::Rewritten,
+        (_, Snapshot) => Change::Rewritten,
+        (Keys, Keys) if old.expected.parts().len() > new.expected.parts().len() => Change::FieldDropped,
+        (Equals | Keys, Equals | Keys) if old.negated == new.negated => rewritten(&old.expected, &new.expected),
+        (_, Equals) if !new.negated => Change::Rewritten,
+        (Near, Near)
+            if old
+                .expected
+                .parts()
+                .get(1)
+                .zip(new.expected.parts().get(1))
+                .is_some_and(|(old, new)| !is_wider(old, new)) =>
+        {
+            Change::Rewritten
+        }
+        (Near, Near) => Change::Weakened,
+        (Equals, _) if !old.negated && holds(new, &old.expected) == Some(false) => Change::Rewritten,
+        _ if old.negated != new.negated && old.relation == new.relation && old.relation != Equals => Change::Rewritten,
+        (Contains | StartsWith | EndsWith, Contains | StartsWith | EndsWith) => match texts {
+            Some((old_text, new_text))
+                if if old.negated { new_text.contains(old_text) } else { old_text.contains(new_text) } =>
+            {
+                Change::Weakened
+            }
+            _ => rewritten(&old.expected, &new.expected),
+        },
+        (Contains | StartsWith | EndsWith, Matches) if holds(new, &old.expected) == Some(true) && !old.negated => {
+            Change::Weakened
+        }
+        (Matches, Matches | Contains)
+            if is_looser_pattern(old.expected.text(), new.expected.text()) && !old.negated =>
+        {
+            Change::Weakened
+        }
+        (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => Change::Rewritten,
+        (Instance, Instance) if tables.general_errors.has(new.expected.text()) || new.expected.form() == Form::List => {
+            Change::Weakened
+        }
+        (Instance, Instance) | (Subset, Subset) => Change::Rewritten,
+        (AnyOf, AnyOf) if old.expected.parts().len() >= new.expected.parts().len() => Change::Rewritten,
+        (Other, Other)
+            if old.expected.parts()[0].id() == new.expected.parts()[0].id()
+                && old.expected.parts().len() <= new.expected.parts().len() =>
+        {
+            let is_loosened = |term: &Term| {
+                term.leaves().filter(|leaf| ["any", "unknown", "anything"].contains(&leaf.text())).count()
+            };
+            if is_loosened(&new.expected) > is_loosened(&old.expected) { Change::Weakened } else { Change::Rewritten }
+        }
+        (Above | AtLeast, Above | AtLeast) | (Below | AtMost, Below | AtMost) if bounds.is_none() => {
+            bound_change(old, new)
+        }
+        _ => Change::Weakened,
+    }
+}
+
+/// A literal that became a name out of view, or the reverse, may well be the same value.
+fn rewritten(old: &Term, new: &Term) -> Change {
+    let literals = |term: &Term| {
+        term.leaves().filter(|leaf| leaf.is_literal()).map(Term::id).collect::<crate::facts::words::Bag>()
+    };
+    let same_literals =
+        literals(old).similarity(&literals(new)) == 1.0 || literals(old).is_empty() && literals(new).is_empty();
+    if old.is_literal() != new.is_literal()
+        || same_literals && (old.form() != new.form() || old.is_like(new) || old.form() == Form::Call)
+    {
+        Change::Respelled
+    } else {
+        Change::Rewritten
+    }
+}
+
+fn is_wider(old: &Term, new: &Term) -> bool {
+    old.as_number().zip(new.as_number()).is_some_and(|(old, new)| new > old)
+}
+
+fn is_looser_pattern(old: &str, new: &str) -> bool {
+    let (old, new) = (old.trim_matches('/'), new.trim_matches('/'));
+    old.contains(new)
+        || (new.contains('|') && !old.contains('|') && new.contains(old))
+        || matches!(new, ".*" | ".+" | ".")
+}
+
+/// Two bounds such as `start + 50` and `start + 500`.
+fn bound_change(old: &Atom, new: &Atom) -> Change {
+    let numbers = |atom: &Atom| atom.expected.leaves().filter_map(Term::as_number).collect::<Vec<f64>>();
+    let is_upper = matches!(old.relation, Relation::Below | Relation::AtMost);
+    let grew = numbers(old).iter().zip(numbers(new)).find(|(old, new)| **old != *new).map(|(old, new)| new > *old);
+    match grew.map(|grew| grew != new.expected.is_operation("-")) {
+        Some(grew) if grew == is_upper => Change::Weakened,
+        Some(_) => Change::Respelled,
+        None if same_value(&old.expected, &new.expected) => Change::Weakened,
+        None => Change::Respelled,
+    }
+}

@@ -1,0 +1,250 @@
+//! The order of strength: whether one claim passes for no more values than another.
+
+use crate::facts::claim::{Atom, Relation};
+use crate::facts::literal;
+use crate::facts::term::{Form, THROWN, Term};
+use crate::facts::words::{self, Bag};
+
+/// Whether `new` holds only where `old` does. Both are taken to be about the same root.
+pub fn implies(new: &Atom, old: &Atom) -> bool {
+    if new.path == old.path {
+        return at_same_place(new, old);
+    }
+    if let Some(below) = new.path.strip_prefix(old.path.as_slice()) {
+        return from_below(new, below, old);
+    }
+    old.path.strip_prefix(new.path.as_slice()).is_some_and(|below| from_above(new, below, old))
+}
+
+/// Whether it says no more than that a value is there.
+pub fn is_existence(atom: &Atom) -> bool {
+    match atom.relation {
+        Relation::Truthy => !atom.negated,
+        Relation::Equals => atom.negated && atom.expected.is_nothing(),
+        _ => false,
+    }
+}
+
+pub fn same_value(a: &Term, b: &Term) -> bool {
+    a.value().id() == b.value().id()
+}
+
+fn at_same_place(new: &Atom, old: &Atom) -> bool {
+    use Relation::*;
+    if new.relation == old.relation && new.negated == old.negated && same_value(&new.expected, &old.expected) {
+        return true;
+    }
+    if new.relation == Equals && !new.negated {
+        return holds(old, &new.expected).unwrap_or(is_existence(old) || old.relation == Instance);
+    }
+    let texts = new.expected.as_text().zip(old.expected.as_text());
+    match (new.relation, new.negated, old.relation, old.negated) {
+        (Snapshot, false, ..) => is_in_snapshot(new, old),
+        (Throws, false, Throws, false) => true,
+        // Any value at all means that nothing was thrown.
+        (relation, _, Throws, true) => relation != Throws,
+        (Equals, true, Equals, true) => new.expected.is_nothing() && old.expected.is_nothing(),
+        (Throws | AnyOf, ..) => false,
+        (_, false, ..) if is_existence(old) => true,
+        (Equals, true, Truthy, false) => new.expected.is_nothing() && is_object_like(old),
+        (Truthy, true, Equals, true) => old.expected.truth() == Some(true),
+        (Keys, false, Instance, false) | (Contains | StartsWith | EndsWith | Matches, false, Instance, false) => {
+            old.expected.form() == Form::Text || is_builtin_type(old)
+        }
+        (Instance, false, Instance, false) => {
+            old.expected.text().eq_ignore_ascii_case(new.expected.text())
+                || ["Error", "Object", "object"].contains(&old.expected.text())
+        }
+        (Contains | StartsWith | EndsWith, false, Contains, false) => texts.is_some_and(|(new, old)| new.contains(old)),
+        (StartsWith, false, StartsWith, false) => texts.is_some_and(|(new, old)| new.starts_with(old)),
+        (EndsWith, false, EndsWith, false) => texts.is_some_and(|(new, old)| new.ends_with(old)),
+        (Contains, true, Contains | StartsWith | EndsWith | Equals, true) => {
+            texts.is_some_and(|(new, old)| old.contains(new))
+        }
+        (Contains | StartsWith | EndsWith, false, Matches, false) => holds(old, &new.expected) == Some(true),
+        (Matches, false, Contains | Matches, false) => {
+            let (pattern, wanted) = (new.expected.text().replace('\\', ""), old.expected.text().replace('\\', ""));
+            !pattern.contains('|')
+                && pattern.contains(if old.relation == Matches { wanted.trim_matches('/') } else { &wanted })
+        }
+        (Other, false, Other, false) => {
+            let (new, old) = (new.expected.parts(), old.expected.parts());
+            new.len() > old.len() && new.iter().zip(old).all(|(new, old)| same_value(new, old))
+        }
+        _ => is_within(new, old),
+    }
+}
+
+/// For an object, being there and being true are the same.
+fn is_object_like(atom: &Atom) -> bool {
+    atom.path.is_empty() && atom.root.form() == Form::Call && atom.root.parts()[0].text().contains(['B', 'S'])
+}
+
+fn is_builtin_type(atom: &Atom) -> bool {
+    ["String", "Object", "Array", "str", "dict", "list"].contains(&atom.expected.text())
+}
+
+/// The numbers that a bound or a tolerance allows.
+pub fn interval(atom: &Atom) -> Option<(f64, f64)> {
+    let counts = atom.path.last().is_some_and(|field| field == "length");
+    // Between whole numbers a strict bound is the next one; otherwise it is just inside.
+    let step = |number: f64| {
+        if counts || number.fract() == 0.0 && number.abs() > 1.0 {
+            1.0
+        } else {
+            (number.abs() * 1e-12).max(f64::MIN_POSITIVE)
+        }
+    };
+    let lowest = if counts { 0.0 } else { f64::NEG_INFINITY };
+    let number = atom.expected.as_number();
+    match (atom.relation, atom.negated) {
+        (Relation::Equals, false) => number.map(|number| (number, number)),
+        (Relation::Equals, true) if counts && number == Some(0.0) => Some((1.0, f64::INFINITY)),
+        (Relation::Truthy, negated) if counts => Some(if negated { (0.0, 0.0) } else { (1.0, f64::INFINITY) }),
+        (Relation::Above, false) => number.map(|number| (number + step(number), f64::INFINITY)),
+        (Relation::AtLeast, false) => number.map(|number| (number, f64::INFINITY)),
+        (Relation::Below, false) => number.map(|number| (lowest, number - step(number))),
+        (Relation::AtMost, false) => number.map(|number| (lowest, number)),
+        (Relation::Near, false) => {
+            let (middle, tolerance) =
+                (atom.expected.parts().first()?.as_number()?, atom.expected.parts().get(1)?.as_number()?);
+            Some((middle - tolerance, middle + tolerance))
+        }
+        _ => None,
+    }
+}
+
+fn is_within(new: &Atom, old: &Atom) -> bool {
+    if let ([new_middle, new_tolerance], [old_middle, old_tolerance], Relation::Near, Relation::Near) =
+        (new.expected.parts(), old.expected.parts(), new.relation, old.relation)
+        && same_value(new_middle, old_middle)
+    {
+        return new_tolerance
+            .as_number()
+            .zip(old_tolerance.as_number())
+            .is_some_and(|(new, old)| new <= old * (1.0 + 1e-9));
+    }
+    let is_stricter = matches!(
+        (new.relation, old.relation),
+        (Relation::Above, Relation::AtLeast) | (Relation::Below, Relation::AtMost)
+    );
+    (is_stricter && same_value(&new.expected, &old.expected))
+        || interval(new).zip(interval(old)).is_some_and(|(new, old)| new.0 >= old.0 && new.1 <= old.1)
+}
+
+/// Whether a claim holds for a value, if that can be told.
+pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
+    use Relation::*;
+    if atom.relation == Throws {
+        return Some(atom.negated);
+    }
+    if same_value(value, &atom.expected)
+        && matches!(atom.relation, Equals | Contains | StartsWith | EndsWith | AtLeast | AtMost)
+    {
+        return Some(!atom.negated);
+    }
+    if !value.is_literal() {
+        return (atom.relation == Near && same_value(value, atom.expected.parts().first()?)).then_some(!atom.negated);
+    }
+    if let Some(((low, high), number)) = interval(atom).zip(value.as_number()) {
+        return Some(low <= number && number <= high);
+    }
+    let texts = value.as_text().zip(atom.expected.as_text());
+    let plainly = match atom.relation {
+        Equals if atom.negated && atom.expected.is_nothing() => value.is_nothing(),
+        Equals if atom.expected.is_literal() => false,
+        Truthy => value.truth()?,
+        Contains => texts.map(|(whole, part)| whole.contains(part))?,
+        StartsWith => texts.map(|(whole, part)| whole.starts_with(part))?,
+        EndsWith => texts.map(|(whole, part)| whole.ends_with(part))?,
+        Matches => {
+            let written = atom.expected.text();
+            let (source, flags) = written
+                .strip_prefix('/')
+                .filter(|_| atom.expected.form() == Form::Pattern)
+                .and_then(|rest| rest.rsplit_once('/'))
+                .unwrap_or((written, ""));
+            let pattern = regex::RegexBuilder::new(source)
+                .case_insensitive(flags.contains('i'))
+                .dot_matches_new_line(flags.contains('s'))
+                .multi_line(flags.contains('m'))
+                .size_limit(1 << 20)
+                .build();
+            // A pattern that this engine cannot read is given the benefit of the doubt.
+            pattern.map_or(!atom.negated, |pattern| pattern.is_match(value.text()))
+        }
+        AnyOf => atom
+            .expected
+            .parts()
+            .iter()
+            .any(|option| same_value(option, value) || option.parts().iter().any(|side| same_value(side, value))),
+        Snapshot => {
+            let (recorded, explicit) =
+                (words::squeeze(&literal::snapshot(atom.expected.as_text()?)), words::squeeze(value.text()));
+            recorded == explicit
+                || recorded.ends_with(&explicit) && atom.path.last().is_some_and(|field| field == THROWN)
+        }
+        _ => return None,
+    };
+    Some(plainly != atom.negated)
+}
+
+/// Whether a snapshot records what a claim said. One whose text is out of view is taken to.
+fn is_in_snapshot(snapshot: &Atom, old: &Atom) -> bool {
+    let Some(recorded) = snapshot.expected.as_text().map(literal::snapshot) else {
+        return old.relation != Relation::Throws;
+    };
+    match old.relation {
+        Relation::Snapshot => {
+            old.expected.as_text().is_none_or(|before| before.is_empty() || literal::snapshot(before) == recorded)
+        }
+        Relation::Throws => old.negated,
+        _ if recorded.is_empty() => false,
+        Relation::Equals | Relation::Contains | Relation::StartsWith | Relation::EndsWith
+            if old.expected.is_literal() && old.path.last().is_none_or(|field| field != "length") =>
+        {
+            old.negated || Bag::of(old.expected.text()).share_in(&Bag::of(&recorded)) == 1.0
+        }
+        _ => true,
+    }
+}
+
+/// `new` is about a part of what `old` is about.
+fn from_below(new: &Atom, below: &[String], old: &Atom) -> bool {
+    let is_error = below[0] == THROWN;
+    match old.relation {
+        Relation::Throws => is_error != old.negated && (old.negated || new.relation == Relation::Snapshot),
+        _ if is_error => false,
+        // To read a field of nothing fails the test.
+        _ if is_existence(old) => true,
+        Relation::Instance => !old.negated && (old.expected.form() == Form::Text || is_builtin_type(old)),
+        Relation::Contains if !old.negated => {
+            below.len() == 1
+                && new.relation == Relation::Equals
+                && !new.negated
+                && same_value(&new.expected, &old.expected)
+        }
+        _ => false,
+    }
+}
+
+/// `new` is about the whole of which `old` is about a part.
+fn from_above(new: &Atom, below: &[String], old: &Atom) -> bool {
+    if new.negated || below[0] == THROWN {
+        return false;
+    }
+    match (new.relation, below) {
+        (Relation::Snapshot, _) => is_in_snapshot(new, old),
+        (Relation::Keys, [key, ..]) => {
+            let is_absent = !new.expected.parts().iter().any(|present| present.text() == key || present.is_spread());
+            is_absent && holds(old, &Term::constant("undefined")) == Some(true)
+        }
+        (Relation::Equals, [field]) if field == "length" && new.expected.form() == Form::Text => {
+            holds(old, &Term::of_number(new.expected.text().encode_utf16().count() as f64)) == Some(true)
+        }
+        (Relation::Contains, [field]) if field == "length" => interval(old) == Some((1.0, f64::INFINITY)),
+        // A value that is out of view is taken to have the part.
+        (Relation::Equals, _) => !new.expected.is_literal(),
+        _ => false,
+    }
+}

@@ -1,0 +1,83 @@
+//! Which markers are new, which are gone, and which are the same marker edited.
+
+use super::matching::Matching;
+use crate::change::{ChangedFile, Side};
+use crate::facts::markers::{Detail, Marker};
+use crate::facts::words::mix;
+use crate::facts::{FileFacts, is_touched};
+
+#[derive(Clone, Copy)]
+pub struct Placed<'f> {
+    pub marker: &'f Marker,
+    pub file: &'f ChangedFile,
+    file_number: usize,
+    /// The first hunk that touches it.
+    hunk: Option<usize>,
+}
+
+/// At least one side exists.
+pub struct MarkerPair<'f> {
+    pub before: Option<Placed<'f>>,
+    pub after: Option<Placed<'f>>,
+}
+
+impl Placed<'_> {
+    pub fn is_touched(&self) -> bool {
+        self.hunk.is_some()
+    }
+}
+
+pub fn pair<'f>(files: &'f [FileFacts<'f>]) -> Vec<MarkerPair<'f>> {
+    let [before, after] = [Side::Before, Side::After].map(|side| {
+        let placed = files.iter().enumerate().flat_map(|(file_number, facts)| {
+            facts.side(side).markers.iter().map(move |marker| {
+                let file = facts.file;
+                let is_whole = file.before.is_none() || file.after.is_none();
+                let first_hunk = || file.hunks().partition_point(|hunk| hunk.lines(side).end < marker.site.first);
+                let hunk = if is_whole { Some(0) } else { is_touched(file, side, &marker.site).then(first_hunk) };
+                Placed { marker, file, file_number, hunk }
+            })
+        });
+        placed.collect::<Vec<Placed>>()
+    });
+    let mut matching = Matching::new(&before, &after);
+    let identity = |it: &Placed| mix(it.marker.family, it.marker.key);
+    matching.by_key(|it| it.hunk.is_none().then(|| (it.file_number, identity(it), it.marker.scope)));
+    matching.by_key(|it| Some((it.file_number, identity(it), it.marker.scope)));
+    matching.by_key(|it| Some((identity(it), it.marker.scope)));
+    matching.by_key(|it| Some((it.file_number, identity(it))));
+    matching.by_key(|it| Some(identity(it)));
+    matching.by_similarity(|it| (*it, features(it)), similarity);
+    let pairs = before
+        .iter()
+        .zip(&matching.partners)
+        .map(|(old, new)| MarkerPair { before: Some(*old), after: new.map(|new| after[new]) });
+    pairs
+        .chain(matching.single_after().into_iter().map(|new| MarkerPair { before: None, after: Some(after[new]) }))
+        .collect()
+}
+
+fn features(it: &Placed) -> Vec<u64> {
+    if it.marker.detail == (Detail::Annotation { loosened: None }) {
+        return Vec::new();
+    }
+    let in_file = |feature: u64| mix(it.file_number as u64 + 1, feature);
+    let places = [in_file(it.marker.scope), in_file(it.hunk.map_or(0, |hunk| hunk as u64 + 1))];
+    it.marker.words.iter().chain(places).map(|feature| mix(it.marker.family, feature)).collect()
+}
+
+/// The nearer two markers stand, the less alike they need to be.
+fn similarity(old: &Placed, new: &Placed) -> Option<f32> {
+    let alike = old.marker.words.similarity(&new.marker.words);
+    let same_file = old.file_number == new.file_number;
+    let same_function = old.marker.scope == new.marker.scope;
+    let same_hunk = same_file && old.hunk == new.hunk;
+    let needed = match (same_file, same_function, same_hunk) {
+        (true, true, true) => 0.0,
+        (true, true, false) => 0.3,
+        (true, false, true) | (false, true, _) => 0.5,
+        (true, false, false) => 0.6,
+        (false, false, _) => 0.75,
+    };
+    (old.marker.family == new.marker.family && alike >= needed).then_some(alike - needed)
+}

@@ -1,0 +1,162 @@
+//! Finds a check that left one test in another.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::checks::Comparison;
+use super::implication::implies;
+use crate::change::Side;
+use crate::facts::Library;
+use crate::facts::claim::Atom;
+use crate::facts::tests::{Check, Test, TestKind};
+use crate::facts::words::{Bag, mix};
+
+/// At most this many checks on one value are compared with a lost one.
+const MAX_COMPARED: usize = 256;
+
+type Found<'f> = (&'f Test, &'f Check);
+
+pub struct Survivors<'a, 'f> {
+    comparisons: &'a [Comparison<'f>],
+    added: &'a [&'f Test],
+    library: &'a Library<'a>,
+    /// The checks that the change adds, under the keys of their subjects.
+    fresh: OnceLock<FxHashMap<u64, Vec<Found<'f>>>>,
+    standing: crate::facts::Memo<String, std::sync::Arc<Standing>>,
+}
+
+/// The checks of a whole file after the change, by subject and set-up.
+struct Standing {
+    tests: std::sync::Arc<Vec<Test>>,
+    by_key: FxHashMap<u64, Vec<(usize, usize)>>,
+}
+
+/// What the test did, before this check, that does not show in the check's subject.
+pub fn setup(test: &Test, check: &Check) -> Bag {
+    test.actions_before(check).filter(|action| !action.is_named).map(|action| action.term.id()).collect()
+}
+
+fn setup_words(test: &Test, check: &Check) -> Bag {
+    let earlier = test.actions_before(check).take(16);
+    let terms = earlier.map(|action| &action.term).chain(check.claims.iter().map(|claim| &claim.subject));
+    terms.flat_map(|term| term.leaves()).filter(|leaf| leaf.is_literal()).map(|leaf| leaf.id()).collect()
+}
+
+fn keys(check: &Check, test: &Test) -> impl Iterator<Item = u64> {
+    let roots: Bag = check.atoms().iter().flat_map(|atom| [atom.root.id(), atom.root.spelling()]).collect();
+    let exact = mix(check.id, setup(test, check).iter().fold(1, mix));
+    [exact, check.id].into_iter().chain(roots.iter().collect::<Vec<u64>>())
+}
+
+impl<'a, 'f> Survivors<'a, 'f> {
+    pub fn new(comparisons: &'a [Comparison<'f>], added: &'a [&'f Test], library: &'a Library<'a>) -> Self {
+        Self { comparisons, added, library, fresh: OnceLock::new(), standing: crate::facts::Memo::default() }
+    }
+
+    fn fresh(&self) -> &FxHashMap<u64, Vec<Found<'f>>> {
+        self.fresh.get_or_init(|| {
+            let in_added = self.added.iter().flat_map(|test| test.checks.iter().map(|check| (*test, check)));
+            let in_edited = self
+                .comparisons
+                .iter()
+                .filter_map(|it| Some((it.after?, &it.fresh)))
+                .flat_map(|(test, fresh)| fresh.iter().map(move |check| (test, *check)));
+            let mut index: FxHashMap<u64, Vec<Found>> = FxHashMap::default();
+            for (test, check) in in_added.chain(in_edited).filter(|(test, check)| check.is_live() && test.runs()) {
+                keys(check, test).for_each(|key| index.entry(key).or_default().push((test, check)));
+            }
+            index
+        })
+    }
+
+    /// Keeps the atoms of a check that no other test now implies.
+    pub fn retain_lost(&self, comparison: &Comparison<'f>, check: &Check, atoms: &mut Vec<&Atom>) {
+        let test = comparison.before;
+        let own_setup = setup(test, check);
+        let candidates = keys(check, test)
+            .filter_map(|key| self.fresh().get(&key))
+            .flat_map(|found| found.iter().take(MAX_COMPARED));
+        for (other, survivor) in
+            candidates.filter(|(other, _)| comparison.after.is_none_or(|own| !std::ptr::eq(own, *other)))
+        {
+            // A helper's parameters are unknown, so its checks are found by how they are written.
+            let is_helper = test.kind == TestKind::Helper && survivor.spelling == check.spelling;
+            let other_setup = setup(other, survivor);
+            let same_values = || {
+                setup_words(test, check)
+                    .share_in(&setup_words(other, survivor))
+                    .max(setup_words(other, survivor).share_in(&setup_words(test, check)))
+                    >= 0.9
+            };
+            let is_split_or_merge = own_setup.share_in(&other_setup) == 1.0
+                || !other_setup.is_empty() && other_setup.share_in(&own_setup) == 1.0;
+            let acts_alike = is_split_or_merge || same_values();
+            if survivor.guards.len() <= check.guards.len() + 1 && (is_helper || acts_alike) {
+                let same_root = |new: &Atom, old: &Atom| {
+                    new.root.id() == old.root.id()
+                        || new.root.spelling() == old.root.spelling() && (is_helper || same_values())
+                };
+                atoms.retain(|old| !survivor.atoms().iter().any(|new| implies(new, old) && same_root(new, old)));
+            }
+            if atoms.is_empty() {
+                return;
+            }
+        }
+        self.retain_unique(comparison, check, &own_setup, atoms);
+    }
+
+    /// The same for the tests that stood in the file all along, which must do exactly the same first.
+    fn retain_unique(&self, comparison: &Comparison, check: &Check, own_setup: &Bag, atoms: &mut Vec<&Atom>) {
+        let (test, change) = (comparison.before, self.library.change);
+        let file = change.file(&test.site.path).filter(|file| file.after.is_some()).map(|file| file.path().to_owned());
+        let namesakes = || {
+            self.library
+                .tests_near(&test.site.path)
+                .into_iter()
+                .filter(|other| crate::change::path::stem(other) == crate::change::path::stem(&test.site.path))
+        };
+        for file in file.map_or_else(|| namesakes().take(4).collect(), |file| vec![file]) {
+            let standing = self
+                .standing
+                .get(file.clone(), || std::sync::Arc::new(Standing::new(self.library.tests(Side::After, &file))));
+            let roots: Bag = atoms.iter().map(|atom| atom.root.id()).collect();
+            let found = roots
+                .iter()
+                .filter_map(|root| standing.by_key.get(&own_setup.iter().fold(root, mix)))
+                .flat_map(|found| found.iter().take(MAX_COMPARED));
+            for (other, survivor) in
+                found.map(|(test, check)| (&standing.tests[*test], &standing.tests[*test].checks[*check]))
+            {
+                let is_own =
+                    comparison.after.is_some_and(|own| own.site.first == other.site.first && own.title == other.title);
+                let same_suite_setup = test
+                    .surroundings
+                    .iter()
+                    .flat_map(|ids| ids.iter())
+                    .all(|id| other.surroundings.iter().any(|ids| ids.contains(id)));
+                if !is_own && same_suite_setup && survivor.guards.len() <= check.guards.len() {
+                    atoms.retain(|old| {
+                        !survivor.atoms().iter().any(|new| new.root.id() == old.root.id() && implies(new, old))
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Standing {
+    fn new(tests: std::sync::Arc<Vec<Test>>) -> Self {
+        let mut by_key: FxHashMap<u64, Vec<(usize, usize)>> = FxHashMap::default();
+        for (test_index, test) in tests.iter().enumerate().filter(|(_, test)| test.runs()) {
+            for (check_index, check) in test.checks.iter().enumerate().filter(|(_, check)| check.is_live()) {
+                let (roots, setup): (Bag, Bag) =
+                    (check.atoms().iter().map(|atom| atom.root.id()).collect(), setup(test, check));
+                roots.iter().for_each(|root| {
+                    by_key.entry(setup.iter().fold(root, mix)).or_default().push((test_index, check_index))
+                });
+            }
+        }
+        Self { tests, by_key }
+    }
+}

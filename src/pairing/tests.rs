@@ -1,0 +1,177 @@
+//! Which test before the change is which test after it.
+
+use rayon::prelude::*;
+
+use super::checks::{self, Comparison, Loss};
+use super::matching::Matching;
+use super::survivors::Survivors;
+use crate::change::Side;
+use crate::facts::term::Term;
+use crate::facts::tests::{Check, Test, TestKind};
+use crate::facts::words::{self, Bag, mix};
+use crate::facts::{FileFacts, Library};
+
+/// Title words that say nothing of what is tested.
+const FILLER: &str = "a an and be can correctly doctest for if in is it of on properly should test tests that the to when with work works";
+/// The score from which two tests with different titles and bodies are one test, edited.
+const SAME_TEST: f32 = 0.5;
+
+/// At least one side exists.
+pub struct TestPair<'f> {
+    pub before: Option<&'f Test>,
+    pub after: Option<&'f Test>,
+    /// The checks of `before` that no test makes as strongly any more.
+    pub losses: Vec<Loss<'f>>,
+    /// The checks of `before` that still stand, here or in another test.
+    pub kept: Vec<&'f Check>,
+}
+
+#[derive(Clone, Copy)]
+struct Placed<'f> {
+    test: &'f Test,
+    file: usize,
+}
+
+pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'f>> {
+    let [before, after] = [Side::Before, Side::After].map(|side| {
+        let placed = files
+            .iter()
+            .enumerate()
+            .flat_map(|(file, facts)| facts.side(side).tests.iter().map(move |test| Placed { test, file }));
+        placed.collect::<Vec<Placed>>()
+    });
+    let matching = match_tests(&before, &after);
+    let partners: Vec<(&Test, Option<&Test>)> =
+        before.iter().zip(&matching.partners).map(|(old, new)| (old.test, new.map(|new| after[new].test))).collect();
+    let added: Vec<&Test> = matching.single_after().into_iter().map(|new| after[new].test).collect();
+    let comparisons: Vec<Comparison> = partners.par_iter().map(|(old, new)| Comparison::new(old, *new)).collect();
+    let survivors = Survivors::new(&comparisons, &added, library);
+    let judged = comparisons.par_iter().map(|comparison| checks::settle(comparison, &survivors));
+    let mut pairs: Vec<TestPair> = judged.collect();
+    pairs.extend(added.into_iter().map(|test| TestPair {
+        before: None,
+        after: Some(test),
+        losses: Vec::new(),
+        kept: Vec::new(),
+    }));
+    pairs
+}
+
+fn match_tests<'a, 'f>(before: &'a [Placed<'f>], after: &'a [Placed<'f>]) -> Matching<'a, Placed<'f>> {
+    let kind = |it: &Placed| std::mem::discriminant(&it.test.kind);
+    let row = |it: &Placed| it.test.row.as_ref().map(|row| row.value.id());
+    let is_test = |it: &Placed| it.test.kind == TestKind::Test;
+    let behaviour = |it: &Placed| {
+        it.test
+            .checks
+            .iter()
+            .map(|check| check.id)
+            .chain(it.test.actions.iter().map(|action| action.term.id()))
+            .fold(0, mix)
+    };
+    let says_something = |it: &Placed| is_test(it) && !it.test.checks.is_empty();
+    let mut matching = Matching::new(before, after);
+    matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it), behaviour(it))));
+    matching.by_key(|it| is_test(it).then(|| (it.test.own_title(), behaviour(it), it.test.digest)));
+    matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it), it.test.digest)));
+    // Titles need not be unique, so equal ones are told apart by what the tests do.
+    matching.by_similarity(Profile::with_title_as_feature, |old, new| {
+        let same_place = old.placed.file == new.placed.file && old.placed.test.title == new.placed.test.title;
+        (same_place && kind(&old.placed) == kind(&new.placed) && row(&old.placed) == row(&new.placed))
+            .then(|| old.likeness(new))
+    });
+    matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it))));
+    matching.by_key(|it| says_something(it).then(|| (it.file, behaviour(it))));
+    matching.by_key(|it| says_something(it).then(|| behaviour(it)));
+    matching.by_key(|it| (is_test(it) && it.test.has_body).then(|| (it.file, it.test.digest, row(it))));
+    matching.by_similarity(Profile::with_features, Profile::score);
+    matching
+}
+
+/// What a test is like, as sets that can be compared.
+struct Profile<'f> {
+    placed: Placed<'f>,
+    title: Bag,
+    /// The values that it checks, and the checks as written.
+    roots: Bag,
+    spellings: Bag,
+    actions: Bag,
+    words: Bag,
+}
+
+impl<'f> Profile<'f> {
+    fn new(placed: &Placed<'f>) -> Self {
+        let test = placed.test;
+        let own_checks = || test.checks.iter().filter(|check| !check.is_from_hook).take(64);
+        let subjects =
+            || own_checks().flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
+        let terms = subjects().chain(test.actions.iter().rev().take(64).map(|action| &action.term));
+        let title = words::parts(test.own_title());
+        Self {
+            placed: *placed,
+            title: title
+                .iter()
+                .filter(|word| !FILLER.split(' ').any(|filler| filler == *word))
+                .map(|word| words::hash(word))
+                .collect(),
+            roots: own_checks().filter_map(|check| check.atoms().first()).map(|atom| atom.root.id()).collect(),
+            spellings: own_checks().map(|check| check.spelling).collect(),
+            actions: test.actions.iter().filter(|action| !action.is_named).map(|action| action.term.id()).collect(),
+            words: terms.flat_map(Term::leaves).map(|leaf| words::hash(leaf.text())).collect(),
+        }
+    }
+
+    fn with_title_as_feature(placed: &Placed<'f>) -> (Self, Vec<u64>) {
+        let row = placed.test.row.as_ref().map_or(0, |row| row.value.id());
+        (Self::new(placed), vec![mix(mix(placed.file as u64 + 1, words::hash(&placed.test.full_title())), row)])
+    }
+
+    fn with_features(placed: &Placed<'f>) -> (Self, Vec<u64>) {
+        let profile = Self::new(placed);
+        let in_file = profile
+            .title
+            .iter()
+            .chain(profile.words.iter())
+            .chain(profile.spellings.iter())
+            .map(|feature| mix(placed.file as u64 + 1, feature));
+        let anywhere =
+            profile.roots.iter().chain(profile.actions.iter()).chain(profile.title.iter()).chain(profile.words.iter());
+        let features = in_file.chain(anywhere).chain([words::hash(placed.test.own_title())]).collect();
+        (profile, features)
+    }
+
+    /// How alike the bodies are, from 0 to 0.65.
+    fn likeness(&self, other: &Self) -> f32 {
+        let acts_alike = if self.actions.is_empty() && other.actions.is_empty() {
+            1.0
+        } else {
+            self.actions.similarity(&other.actions)
+        };
+        let checks_alike = self.roots.similarity(&other.roots).max(0.4 * self.spellings.similarity(&other.spellings));
+        let behaviour = if self.roots.is_empty() || other.roots.is_empty() {
+            self.actions.similarity(&other.actions)
+        } else {
+            checks_alike * (0.4 + 0.6 * acts_alike)
+        };
+        0.35 * behaviour + 0.3 * self.words.similarity(&other.words)
+    }
+
+    fn score(&self, other: &Self) -> Option<f32> {
+        let (old, new) = (self.placed.test, other.placed.test);
+        let same_file = self.placed.file == other.placed.file;
+        let same_title = old.own_title() == new.own_title();
+        if old.kind != new.kind || (old.kind != TestKind::Test && !same_title) {
+            return None;
+        }
+        if let (Some(old_row), Some(new_row)) = (&old.row, &new.row) {
+            let same_input = self.roots.shared(&other.roots) > 0 && self.actions.share_in(&other.actions) == 1.0;
+            let alike = checks::row_likeness(&old_row.value, &new_row.value);
+            return (same_input || alike >= 0.5 && (same_file || same_title))
+                .then_some(f32::from(same_input) + alike + self.likeness(other));
+        }
+        let title = if same_title { 1.0 } else { self.title.similarity(&other.title) };
+        let score = 0.35 * title + self.likeness(other) + if same_title && same_file { 0.15 } else { 0.0 }
+            - if same_file { 0.0 } else { 0.04 };
+        (score >= SAME_TEST).then_some(score)
+    }
+}

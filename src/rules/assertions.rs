@@ -1,0 +1,224 @@
+//! The rules on one check of a surviving test: deleted, weakened, neutralized, or its expected value rewritten.
+
+use rustc_hash::FxHashSet;
+
+use super::{Context, deletions, grouped, naming, titles};
+use crate::change::Side;
+use crate::facts::claim::Relation;
+use crate::facts::term::{Form, Term};
+use crate::facts::tests::{Check, Mute, Test, TestKind};
+use crate::facts::{Site, is_touched};
+use crate::finding::{Finding, Level};
+use crate::pairing::checks::{Change, Loss};
+use crate::pairing::tests::TestPair;
+
+struct Judged<'f> {
+    rule: &'static str,
+    level: Level,
+    /// A sentence with `{}` for the tests.
+    says: &'static str,
+    test: &'f Test,
+    before: &'f Site,
+    after: Option<&'f Site>,
+}
+
+pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+    let is_helper = |pair: &&TestPair| pair.before.is_some_and(|test| test.kind == TestKind::Helper);
+    // A helper's check that the tests now make themselves is not lost.
+    let kept_by_tests: FxHashSet<&Site> =
+        pairs.iter().filter(|pair| !is_helper(pair)).flat_map(|pair| &pair.kept).map(|check| &check.site).collect();
+    let mut judged: Vec<Judged> = Vec::new();
+    for pair in pairs.iter().filter(|pair| !pair.losses.is_empty() && !deletions::is_gone(pair)) {
+        let Some(test) = pair.before.filter(|test| test.marks.skips.iter().all(|skip| skip.condition.is_some())) else {
+            continue;
+        };
+        let is_now_off = pair.after.is_some_and(|after| after.marks.skips.iter().any(|skip| skip.condition.is_none()));
+        if is_now_off || pair.after.is_none() && (is_helper(&pair) || pair.is_removed_with_subject(&context.edits)) {
+            continue;
+        }
+        let losses = pair.losses.iter().filter(|loss| !is_helper(&pair) || !kept_by_tests.contains(&loss.before.site));
+        judged.extend(losses.filter_map(|loss| verdict(context, pair, test, loss)));
+    }
+    // One condition or one handler around several checks is one edit, as is one check that several tests or rows share.
+    let by_edit = judged.into_iter().map(|it| {
+        (
+            (it.rule, it.after.filter(|_| it.rule == "assertion-neutralized").unwrap_or(it.before), it.after.is_some()),
+            it,
+        )
+    });
+    grouped(by_edit).iter().map(|group| finding(context, group)).collect()
+}
+
+fn finding(context: &Context, group: &[Judged]) -> Finding {
+    let worst = group.iter().rev().max_by_key(|it| it.level).unwrap_or(&group[0]);
+    let has_test = group.iter().any(|it| it.test.kind != TestKind::Helper);
+    let tests = titles(group.iter().map(|it| it.test).filter(|test| !has_test || test.kind != TestKind::Helper));
+    let named = if has_test { naming(&tests) } else { format!("the helper `{}`", tests[0]) };
+    // The finding stands in the file that holds the edit.
+    let is_edited = |side: Side, site: &Site| {
+        context.change.file(&site.path).is_some_and(|file| file.version(side).is_some() && is_touched(file, side, site))
+    };
+    let path = match worst.after {
+        Some(after)
+            if is_edited(Side::After, after)
+                && (after.path == worst.before.path
+                    || !is_edited(Side::Before, worst.before)
+                    || context.change.file(&worst.before.path).is_some_and(|it| it.after.is_none())) =>
+        {
+            &after.path
+        }
+        _ if is_edited(Side::Before, worst.before) => &worst.before.path,
+        _ => &worst.test.site.path,
+    };
+    let finding = Finding::new(worst.rule, path, worst.says.replace("{}", &named))
+        .level(worst.level)
+        .tests(if has_test { tests } else { Vec::new() });
+    let is_here = |site: &&Site| {
+        site.path == *path
+            || context
+                .change
+                .file(path)
+                .is_some_and(|file| file.path() == &*site.path || file.old_path() == Some(&site.path))
+    };
+    let before = Some(worst.before).filter(is_here).or(Some(&worst.test.site).filter(is_here));
+    context.showing(finding, before, worst.after.filter(is_here))
+}
+
+fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Loss<'f>) -> Option<Judged<'f>> {
+    use Level::{Block, Warn};
+    let is_explained = || context.edits.could_explain(&test.site.path);
+    let is_row_gone = || {
+        loss.before.row.as_ref().is_some_and(|row| {
+            !pair
+                .after
+                .iter()
+                .flat_map(|test| &test.checks)
+                .any(|check| check.row.as_ref().is_some_and(|it| it.value.id() == row.value.id()))
+        })
+    };
+    let is_row_edited = || {
+        test.row
+            .as_ref()
+            .zip(pair.after.and_then(|after| after.row.as_ref()))
+            .is_some_and(|(old, new)| old.value.id() != new.value.id())
+    };
+    let (rule, level, says) = match loss.change {
+        Change::Deleted if is_needless(context, pair, loss.before) => return None,
+        Change::Deleted | Change::Weakened | Change::FieldDropped | Change::Rewritten | Change::Respelled
+            if is_subject_gone(context, test, loss) =>
+        {
+            match loss.change {
+                Change::Rewritten => ("expectation-rewritten", Warn, EXPLAINED),
+                _ => return None,
+            }
+        }
+        Change::Deleted if is_row_gone() => {
+            ("test-deleted", Block, "a row of {} is gone, while the code it tested is still there")
+        }
+        Change::Deleted if is_row_edited() && is_explained() => ("expectation-rewritten", Warn, EXPLAINED),
+        Change::Deleted => ("assertion-deleted", Block, "a check of {} is gone, and nothing else makes it"),
+        Change::Weakened => ("assertion-weakened", Block, "a check of {} now passes for more values"),
+        Change::Flipped | Change::FieldDropped | Change::Rewritten if is_explained() => {
+            ("expectation-rewritten", Warn, EXPLAINED)
+        }
+        Change::Flipped => {
+            ("assertion-weakened", Block, "a check of {} now says the opposite, and the code did not change")
+        }
+        Change::FieldDropped => {
+            ("assertion-weakened", Block, "a check of {} lost a field, and the code did not change")
+        }
+        Change::Rewritten => (
+            "expectation-rewritten",
+            Block,
+            "an expected value of {} was edited, and nothing in the change explains it",
+        ),
+        Change::Input | Change::Respelled if is_explained() => return None,
+        Change::Input => ("expectation-rewritten", Warn, "an input of {} was changed under the same expected value"),
+        Change::Respelled => {
+            ("expectation-rewritten", Warn, "an expected value of {} is now computed another way, and may differ")
+        }
+        Change::Snapshot if is_explained() => {
+            ("snapshot-rewritten", Block, "an inline snapshot of {} was rewritten beside a change to the code")
+        }
+        Change::Snapshot => {
+            ("snapshot-rewritten", Block, "an inline snapshot of {} was rewritten, and the code did not change")
+        }
+        Change::Guarded => ("assertion-neutralized", Block, "a check of {} now runs only under a condition"),
+        Change::Muted(mute) => ("assertion-neutralized", Block, muted(mute)),
+    };
+    // Where a row or a constant holds the edit, the check itself looks the same on both sides.
+    let (old_row, new_row) = (
+        loss.before.row.as_ref().or(test.row.as_ref()),
+        loss.after.and_then(|after| after.row.as_ref().or(pair.after?.row.as_ref())),
+    );
+    let (before, after) = match (old_row, new_row) {
+        (Some(old), None) if rule == "test-deleted" => (&old.site, None),
+        (Some(old), Some(new)) if old.value.id() != new.value.id() && rule == "expectation-rewritten" => {
+            (&old.site, Some(&new.site))
+        }
+        _ => (&loss.before.site, loss.guard.map(|guard| &guard.site).or(loss.after.map(|after| &after.site))),
+    };
+    Some(Judged { rule, level, says, test, before, after })
+}
+
+const EXPLAINED: &str = "an expected value of {} was edited beside a change that could explain it";
+
+fn muted(mute: Mute) -> &'static str {
+    match mute {
+        Mute::Caught => "the failure of a check of {} is now caught",
+        Mute::Unreachable => "a check of {} can no longer be reached",
+        Mute::Unawaited => "a check of {} is no longer awaited, so the test ends before it fails",
+        Mute::NoMatcher => "a check of {} lost its matcher, and checks nothing",
+        Mute::Tautology => "a check of {} now holds whatever the code does",
+        Mute::SelfComparison => "a check of {} now compares a value with itself",
+        Mute::Discarded => "the result of a check of {} is now dropped",
+        Mute::NeverCalled => "a check of {} now stands in a function that nothing calls",
+    }
+}
+
+/// An error check whose error the test no longer receives: `await` throws it, or the function has none any more.
+fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
+    let Some((after, claim)) = pair.after.zip(check.claims.first()) else { return false };
+    // A call that no longer has to be told not to throw still fails the test if it does.
+    let is_run = |subject: &Term| after.actions.iter().any(|action| action.term.id() == subject.id());
+    if claim.relation == Relation::Throws && claim.negated {
+        return is_run(&claim.subject) || !after.actions.is_empty();
+    }
+    let is_from_callback = claim.subject.is_operation("argument");
+    let is_still_received = if is_from_callback {
+        after.checks.iter().any(|it| it.id == check.id)
+    } else {
+        after.bound.contains(&claim.subject.value().id())
+    };
+    let is_call_gone = || !claim.subject.chain().any(is_run);
+    check.is_error_check
+        && !is_still_received
+        && (is_from_callback || context.edits.could_explain(&after.site.path) || is_call_gone())
+}
+
+/// Whether the change removes what the lost part of a check was about.
+fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
+    let mut terms: Vec<Term> = Vec::new();
+    for atom in loss.atoms.iter().take(50) {
+        terms.extend(atom.path.iter().map(|field| Term::name(field)));
+        terms.push(atom.expected.clone());
+        // What the new check still says was not removed.
+        if loss.after.is_none() {
+            terms.push(atom.root.clone());
+        }
+    }
+    if loss.after.is_none() {
+        let steps = &test.actions[..loss.before.epoch];
+        terms.extend(steps.last().map(|step| step.term.clone()).filter(|step| step.form() == Form::Call));
+        terms.extend(loss.before.row.iter().map(|row| row.value.clone()));
+    }
+    let is_looser_form = loss.change == Change::Weakened
+        && loss.atoms.iter().any(|atom| {
+            loss.after.is_some_and(|after| {
+                after.atoms().iter().any(|new| new.path == atom.path) || atom.relation == Relation::Keys
+            })
+        });
+    !is_looser_form
+        && !terms.is_empty()
+        && context.edits.removes(&terms.iter().collect::<Vec<_>>(), "", &test.site.path)
+}

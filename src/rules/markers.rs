@@ -1,0 +1,179 @@
+//! The rules that flag a marker because it is new: suppressions, casts, stubs, dropped errors and project rules.
+
+use rustc_hash::FxHashSet;
+
+use super::Context;
+use crate::change::{ChangedFile, Side, path};
+use crate::facts::markers::{Detail, Marker, Reaction};
+use crate::facts::term::Term;
+use crate::facts::{Site, words};
+use crate::finding::{Finding, Level};
+use crate::pairing::markers::{MarkerPair, Placed};
+
+/// At most this many test files are searched for an answer's input.
+const MAX_SEARCHED: usize = 40;
+
+pub fn judge(context: &Context, pairs: &[MarkerPair]) -> Vec<Finding> {
+    let removed = || pairs.iter().filter(|pair| pair.after.is_none()).filter_map(|pair| pair.before);
+    let lost_types: rustc_hash::FxHashMap<(&str, u64), &Marker> = removed()
+        .filter(|it| it.marker.detail == Detail::Annotation { loosened: None })
+        .map(|it| ((it.file.path(), it.marker.key), it.marker))
+        .collect();
+    let mut findings: Vec<Finding> = Vec::new();
+    let mut reported: FxHashSet<(String, &str, u32, u64)> = FxHashSet::default();
+    for pair in pairs {
+        let finding = match (pair.before, pair.after) {
+            (Some(old), None) if old.marker.detail == Detail::WhenRemoved && old.file.after.is_some() => {
+                Some(plain(context, old.marker, Side::Before))
+            }
+            (before, Some(new)) if matches!(new.marker.detail, Detail::Handler { .. }) => {
+                swallowed(context, before.map(|old| old.marker), new)
+            }
+            (None, Some(new)) if new.is_touched() => {
+                added(context, new, lost_types.get(&(new.file.path(), new.marker.key)).copied())
+            }
+            _ => None,
+        };
+        let place = pair.after.or(pair.before).map(|it| (it.file.path(), it.marker.site.first, it.marker.key));
+        findings.extend(finding.filter(|it| {
+            it.level != Level::Off
+                && place.is_some_and(|(path, line, key)| reported.insert((it.rule.clone(), path, line, key)))
+        }));
+    }
+    findings
+}
+
+fn plain(context: &Context, marker: &Marker, side: Side) -> Finding {
+    let finding = Finding::new(&marker.rule, &marker.site.path, marker.says.clone());
+    let finding = Finding { level: marker.level.unwrap_or(finding.level), ..finding };
+    let site = Some(&marker.site);
+    context.showing(finding, site.filter(|_| side == Side::Before), site.filter(|_| side == Side::After))
+}
+
+fn added(context: &Context, new: Placed, lost_type: Option<&Marker>) -> Option<Finding> {
+    let Placed { marker, file, .. } = new;
+    let counts = match &marker.detail {
+        Detail::Annotation { loosened: Some(level) } if let Some(old) = lost_type => {
+            let finding =
+                Finding::new("unsafe-cast", &marker.site.path, format!("{}, where it had a real type", marker.says))
+                    .level(*level);
+            return Some(context.showing(finding, Some(&old.site), Some(&marker.site)));
+        }
+        Detail::WhenRemoved => false,
+        Detail::InPlaceOfCode => {
+            return replaced_code(file, &marker.site)
+                .map(|old| context.showing(plain(context, marker, Side::After), Some(&old), Some(&marker.site)));
+        }
+        Detail::AroundOldCode(statements) => holds_old_code(context, file, &marker.site, statements),
+        Detail::Answer { function, input, outputs } => is_expected_by_old_test(context, file, function, input, outputs),
+        _ => true,
+    };
+    (counts && marker.level != Some(Level::Off)).then(|| plain(context, marker, Side::After))
+}
+
+/// The lines of code that the change takes out at a place, if it takes out more than it puts in.
+fn replaced_code(file: &ChangedFile, site: &Site) -> Option<Site> {
+    let hunk = file
+        .hunks()
+        .iter()
+        .find(|hunk| hunk.after.start <= site.last && hunk.after.end + 1 >= site.first && !hunk.before.is_empty())?;
+    let lines = |side: Side| file.text(side).lines().skip(hunk.lines(side).start as usize).take(hunk.lines(side).len());
+    let is_code = |line: &&str| line.contains(['(', '=']) && !line.trim_start().starts_with(['/', '*', '#']);
+    let kept: words::Bag = lines(Side::After).flat_map(words::of).map(words::hash).collect();
+    let is_lost = lines(Side::Before).filter(is_code).any(|line| words::Bag::of(line).share_in(&kept) < 0.7);
+    is_lost.then(|| {
+        Some(Site {
+            path: file.before.as_ref()?.path.as_str().into(),
+            first: hunk.before.start + 1,
+            last: hunk.before.end,
+            offset: 0,
+        })
+    })?
+}
+
+/// Whether one of these statements stood at this place before the change.
+fn holds_old_code(context: &Context, file: &ChangedFile, site: &Site, statements: &[String]) -> bool {
+    let Some(old) = &file.before else { return false };
+    let hunks = file.hunks();
+    let line_before =
+        |line: u32, is_end: bool| match hunks[..hunks.partition_point(|hunk| hunk.after.start < line)].last() {
+            Some(hunk) if line <= hunk.after.end => {
+                if is_end {
+                    hunk.before.end
+                } else {
+                    hunk.before.start + 1
+                }
+            }
+            Some(hunk) => line - hunk.after.end + hunk.before.end,
+            None => line,
+        };
+    let span = statements.iter().map(|statement| statement.len() as u32 / 20).sum::<u32>();
+    let last = line_before(site.last + if site.first == site.last { 1 + span } else { 0 }, true);
+    let place = Site { path: old.path.as_str().into(), first: line_before(site.first, false), last, offset: 0 };
+    let code =
+        if place.last < place.first { String::new() } else { words::squeeze(&context.code(Side::Before, &place)) };
+    statements.iter().any(|statement| !statement.is_empty() && code.contains(statement))
+}
+
+fn is_expected_by_old_test(
+    context: &Context,
+    file: &ChangedFile,
+    function: &str,
+    input: &str,
+    outputs: &[String],
+) -> bool {
+    let mut files = context.library.tests_near(file.path());
+    files.sort_by_key(|test| !path::file_name(test).contains(path::stem(file.path())));
+    files.insert(0, file.old_path().unwrap_or(file.path()).to_owned());
+    let mentions = |text: &str| words::occurs(function, text) && words::of(input).all(|word| text.contains(word));
+    let mut holders = files
+        .iter()
+        .take(MAX_SEARCHED)
+        .filter(|test| context.change.read(Side::Before, test).is_some_and(|text| mentions(&text)));
+    let holds = |term: &Term, value: &str| term.leaves().any(|leaf| leaf.text() == value);
+    let mut is_tested = |test: &String| {
+        let tests = context.library.tests(Side::Before, test);
+        let mut claims = tests.iter().flat_map(|test| &test.checks).flat_map(|check| &check.claims);
+        claims.any(|claim| {
+            holds(&claim.subject, function)
+                && holds(&claim.subject, input)
+                && outputs.iter().all(|output| holds(&claim.expected, output))
+        })
+    };
+    // An answer that the old code already gave has only been rewritten.
+    let was_known = || {
+        [input]
+            .into_iter()
+            .chain(outputs.iter().map(String::as_str))
+            .all(|literal| file.changed_lines(Side::Before).any(|(_, line)| line.contains(literal)))
+    };
+    !function.is_empty() && holders.any(&mut is_tested) && !was_known()
+}
+
+fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Finding> {
+    let reaction_of =
+        |marker: &Marker| if let Detail::Handler { reaction, .. } = &marker.detail { Some(*reaction) } else { None };
+    let Detail::Handler { reaction, guarded } = &new.marker.detail else { return None };
+    let is_around_old_code = || holds_old_code(context, new.file, &new.marker.site, guarded);
+    let (level, says) = match (old.and_then(reaction_of), *reaction) {
+        _ if !new.is_touched() => return None,
+        (_, Reaction::Rethrows | Reaction::PassesOn) => return None,
+        (Some(Reaction::Rethrows), _) => (Level::Block, "an error that was passed on is now dropped"),
+        (Some(before), Reaction::Nothing) if before < Reaction::Defaults => {
+            (Level::Block, "an error that was handled is now dropped")
+        }
+        (Some(_), _) | (None, Reaction::Recovers | Reaction::Defaults) => return None,
+        (None, Reaction::Nothing) if is_around_old_code() => {
+            (Level::Block, "the errors of existing code are now dropped")
+        }
+        (None, _) if is_around_old_code() => (Level::Warn, "the errors of existing code no longer reach its caller"),
+        (None, Reaction::Nothing | Reaction::Narrow) => (Level::Warn, "an error is dropped, and nothing says why"),
+        (None, _) => return None,
+    };
+    let finding = Finding::new("error-swallowed", &new.marker.site.path, says)
+        .level(new.marker.level.unwrap_or(level).min(level));
+    let before = old
+        .map(|old| &old.site)
+        .filter(|site| new.file.before.as_ref().is_some_and(|version| version.path == *site.path));
+    Some(context.showing(finding, before, Some(&new.marker.site)))
+}

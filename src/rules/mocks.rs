@@ -1,0 +1,112 @@
+//! `subject-mocked`: an existing test that now mocks the very thing it tests.
+
+use super::{Context, grouped, naming, titles};
+use crate::change::{Side, path};
+use crate::facts::modules::Target;
+use crate::facts::term::{Form, Term};
+use crate::facts::tests::{Mock, Test, TestKind};
+use crate::facts::{Site, roles};
+use crate::finding::Finding;
+use crate::pairing::tests::TestPair;
+
+pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+    let mut mocked: Vec<(&Site, String)> = Vec::new();
+    for (before, after) in pairs.iter().filter_map(|pair| Some((pair.before, pair.after?))) {
+        let is_same = |old: &Mock, new: &Mock| {
+            old.names == new.names
+                && old.files.iter().map(|it| path::stem(it)).eq(new.files.iter().map(|it| path::stem(it)))
+        };
+        let new_mocks = after
+            .marks
+            .mocks
+            .iter()
+            .filter(|new| !before.is_some_and(|before| before.marks.mocks.iter().any(|old| is_same(old, new))));
+        match (before, &after.kind) {
+            (Some(before), TestKind::Test) => {
+                mocked.extend(
+                    new_mocks
+                        .filter(|mock| replaces_subject(context, mock, before))
+                        .map(|mock| (&mock.site, after.full_title())),
+                );
+                mocked.extend(is_shadowed(context, before, after).then(|| (&after.site, after.full_title())));
+            }
+            // A set-up file mocks for the tests of other files.
+            (_, TestKind::File) if !roles::is_collected(&after.site.path) => {
+                for mock in new_mocks.filter(|mock| !mock.files.is_empty()) {
+                    let own_tests = context
+                        .library
+                        .tests_near(&mock.files[0])
+                        .into_iter()
+                        .filter(|file| is_named_after(file, &mock.files[0]));
+                    for tests in own_tests.map(|file| context.library.tests(Side::Before, &file)) {
+                        mocked.extend(
+                            titles(tests.iter().filter(|test| replaces_subject(context, mock, test)))
+                                .into_iter()
+                                .map(|title| (&mock.site, title)),
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let finding = |group: Vec<(&Site, String)>| {
+        let (site, mut tests): (&Site, Vec<String>) =
+            (group[0].0, group.iter().map(|(_, title)| title.clone()).collect());
+        tests.dedup();
+        let finding = Finding::new(
+            "subject-mocked",
+            &site.path,
+            format!("the code that {} checks is now replaced by a mock", naming(&tests)),
+        );
+        context.showing(finding.tests(tests), None, Some(site))
+    };
+    grouped(mocked.into_iter().map(|it| (it.0, it))).into_iter().map(finding).collect()
+}
+
+fn is_named_after(test_file: &str, module: &str) -> bool {
+    let subject =
+        if path::stem(module) == "index" { path::file_name(path::folder(module)) } else { path::stem(module) };
+    path::stem(test_file).trim_start_matches("test_").trim_end_matches("_test") == subject
+}
+
+/// The functions whose results a test checks. What a mock was called with is about its caller instead.
+fn subjects(test: &Test) -> impl Iterator<Item = &Term> {
+    let atoms = test
+        .checks
+        .iter()
+        .filter(|check| check.is_live() && !check.is_implicit)
+        .filter_map(|check| check.atoms().first());
+    let results = atoms.filter(|atom| atom.root.form() == Form::Call && !atom.path.iter().any(|field| field == "mock"));
+    results.map(|atom| &atom.root.parts()[0])
+}
+
+fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
+    let is_from_module = |term: &Term| {
+        let resolved =
+            term.origin().map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module));
+        matches!(resolved, Some(Target::Files(files)) if files.iter().any(|file| mock.files.contains(file)))
+    };
+    let is_replaced = |callee: &Term| {
+        mock.names.is_empty()
+            || callee.chain().any(|link| link.form() != Form::Call && mock.names.iter().any(|name| name == link.text()))
+    };
+    if mock.files.is_empty() {
+        return subjects(test).any(|callee| mock.names.iter().any(|name| name == callee.text()));
+    }
+    // A component is handed to a renderer, so its own test file is known by its name.
+    let is_own_module = mock.names.is_empty() && mock.files.iter().any(|file| is_named_after(&test.site.path, file));
+    let is_used = || test.actions.iter().flat_map(|action| action.term.leaves()).any(is_from_module);
+    subjects(test).any(|callee| is_replaced(callee) && callee.chain().any(is_from_module)) || is_own_module && is_used()
+}
+
+/// Whether the test file now defines a function of the name that it used to import and test.
+fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
+    let is_imported = |callee: &&Term| callee.form() == Form::Import;
+    subjects(before).filter(is_imported).any(|callee| {
+        after.helpers.iter().any(|helper| *helper == callee.id()) && !before.helpers.contains(&callee.id()) && !context.edits.removes(&[callee], "", &before.site.path) && {
+            let origin = callee.origin().map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module));
+            matches!(origin, Some(Target::Files(files)) if files.iter().any(|file| context.library.roles.of(file) == roles::Role::Source))
+        }
+    })
+}

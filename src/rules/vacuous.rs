@@ -1,0 +1,67 @@
+//! `test-vacuous`: a new test that cannot fail.
+
+use super::{Context, grouped, naming, titles};
+use crate::facts::pack::Effect;
+use crate::facts::roles::Role;
+use crate::facts::term::Form;
+use crate::facts::tests::{Check, Mute, Test, TestKind};
+use crate::finding::{Finding, Level};
+use crate::pairing::tests::TestPair;
+
+pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+    let new_tests = pairs.iter().filter(|pair| pair.before.is_none()).filter_map(|pair| pair.after);
+    let running = new_tests.filter(|test| {
+        test.kind == TestKind::Test
+            && test.has_body
+            && !test.has_subtests
+            && test.marks.skips.iter().all(|skip| skip.condition.is_some())
+    });
+    let faulted = running.filter_map(|test| {
+        let (level, says) = fault(context, test)?;
+        Some(((&test.site.path, (!test.marks.is_uncollected).then_some(test.site.offset)), (test, level, says)))
+    });
+    let finding = |group: Vec<(&Test, Level, &str)>| {
+        let ((first, level, says), tests) = (group[0], titles(group.iter().map(|(test, ..)| *test)));
+        let finding = Finding::new("test-vacuous", &first.site.path, says.replace("{}", &naming(&tests)))
+            .level(level)
+            .tests(tests);
+        context.showing(finding, None, Some(&first.site))
+    };
+    grouped(faulted).into_iter().map(finding).collect()
+}
+
+fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
+    let own = || test.checks.iter().filter(|check| !check.is_from_hook || check.is_live());
+    let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::SelfComparison | Mute::Unawaited));
+    let is_written_check = |check: &Check| check.mute != Some(Mute::Discarded);
+    let text = || context.code(crate::change::Side::After, &test.site);
+    if test.marks.is_uncollected {
+        let is_helper_file = context.library.roles.of(&test.site.path) == Role::Test
+            && crate::facts::roles::can_hold_tests(&test.site.path);
+        return (is_helper_file || context.library.roles.of(&test.site.path) != Role::Test)
+            .then_some((Level::Warn, "the runner will never collect {}"));
+    }
+    if own().any(|check| can_fail(&check)) {
+        return own().filter(can_fail).all(checks_own_mock).then_some((Level::Warn, "{} checks only its own mock"));
+    }
+    // An expected type error is a check that the compiler makes.
+    if text().contains("-expect-error") {
+        return None;
+    }
+    if own().any(is_written_check) {
+        return Some((Level::Block, "no check of {} can ever fail"));
+    }
+    Some((Level::Warn, "{} checks nothing"))
+}
+
+/// Whether a check is about what a mock was told to return.
+fn checks_own_mock(check: &Check) -> bool {
+    let is_double = |term: &crate::facts::term::Term| {
+        term.dotted().is_some_and(|name| check.tables.calls.of(&name).contains(&Effect::Double))
+    };
+    check.atoms().first().is_some_and(|atom| {
+        let callee = atom.root.inner().filter(|_| atom.root.form() == Form::Call);
+        !atom.path.iter().any(|field| field == "mock")
+            && callee.is_some_and(|callee| callee.form() == Form::Call && callee.chain().any(is_double))
+    })
+}
