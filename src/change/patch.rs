@@ -60,6 +60,8 @@ fn read(file: &Path) -> Result<String> {
     for sign in [' ', '-', '+'] {
         text = text.replace(&format!("\n{sign}\u{feff}"), &format!("\n{sign}"));
     }
+    // After "\ No newline at end of file", the parser takes a signature or the next header for a deleted line.
+    let text = regex::Regex::new(r"(?m)^(\\ .*\n(?:[+\\].*\n)*)--")?.replace_all(&text, "$1=\n--").into_owned();
     Ok(if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" })
 }
 

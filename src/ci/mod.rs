@@ -4,6 +4,7 @@ pub mod accept;
 mod github;
 mod gitlab;
 mod range;
+pub mod unseen;
 
 use anyhow::Result;
 

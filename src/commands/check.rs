@@ -12,10 +12,9 @@ use clap::{Args, Subcommand};
 
 use self::outputs::Outputs;
 use super::selection::Selection;
-use crate::change::patch::Patched;
-use crate::change::{Change, Repo, Source};
+use crate::change::{Repo, Source};
 use crate::ci::{self, Label, Service, accept};
-use crate::finding::{FailOn, Unchecked, Verdict};
+use crate::finding::{FailOn, Verdict};
 use crate::judge::judge;
 use crate::report::{self, Format};
 
@@ -62,10 +61,26 @@ impl Command {
 impl Check {
     fn run(self) -> Result<ExitCode> {
         self.outputs.validate()?;
-        let (change, about_source) = self.change(&Repo::discover(Path::new("."))?)?;
+        let repo = Repo::discover(Path::new("."))?;
+        let (mut unseen, mut leaves_work) = (Vec::new(), false);
+        let change = if let Some(file) = &self.patch {
+            let patched = repo.patched(file, self.selection.base())?;
+            unseen = patched.unseen;
+            self.selection.narrow(patched.change, &repo)?
+        } else if !self.selection.names_a_change()
+            && let Some(service) = Service::detect()?
+        {
+            leaves_work = repo.change(&Source::Uncommitted).is_ok_and(|work| !work.files.is_empty());
+            self.selection.narrow(service.change(&repo)?, &repo)?
+        } else {
+            self.selection.change(&repo)?
+        };
         let governing = self.selection.governing(&change)?;
         let mut verdict = judge(&change, &governing)?;
-        add_about_source(&mut verdict, about_source, &change);
+        ci::unseen::report(&mut verdict, unseen, &change);
+        if leaves_work {
+            verdict.notes.push("Uncommitted changes were not judged. `unhush check --base HEAD` judges them".into());
+        }
 
         accept::apply(&mut verdict, &accept::named(&self.accept), &governing.config)?;
         match self.label()? {
@@ -84,47 +99,11 @@ impl Check {
         Ok(super::status(verdict.fails(self.fail_on)))
     }
 
-    /// The change, and what its source leaves unjudged.
-    fn change(&self, repo: &Repo) -> Result<(Change, Verdict)> {
-        let mut about = Verdict::default();
-        let change = if let Some(file) = &self.patch {
-            let Patched { change, unseen } = repo.patched(file, self.selection.base())?;
-            about.unchecked = unseen.into_iter().map(|path| unseen_file(&change, path)).collect();
-            change
-        } else if !self.selection.names_a_change()
-            && let Some(service) = Service::detect()?
-        {
-            if repo.change(&Source::Uncommitted).is_ok_and(|work| !work.files.is_empty()) {
-                about.notes.push("Uncommitted changes were not judged. `unhush check --base HEAD` judges them".into());
-            }
-            service.change(repo)?
-        } else {
-            return Ok((self.selection.change(repo)?, about));
-        };
-        Ok((self.selection.narrow(change, repo)?, about))
-    }
-
     fn label(&self) -> Result<Label> {
         let Some(name) = self.accept_label.as_deref().filter(|name| !name.is_empty()) else {
             return Ok(Label::NotApplicable);
         };
         Ok(Service::detect()?.map_or(Label::NotApplicable, |service| service.label(name)))
-    }
-}
-
-fn unseen_file(change: &Change, path: String) -> Unchecked {
-    let was_text = change.before.read(&path).is_some_and(|text| !text.contains(['\0', '\u{fffd}']));
-    let why = "the patch calls it binary and leaves its content out; `git diff --binary` includes it".to_owned();
-    Unchecked { blocks: was_text, path, why }
-}
-
-fn add_about_source(verdict: &mut Verdict, about: Verdict, change: &Change) {
-    verdict.notes.extend(about.notes);
-    for file in about.unchecked.into_iter().filter(|file| change.covers(&file.path)) {
-        if verdict.unchecked.iter().all(|known| known.path != file.path) {
-            verdict.files = verdict.files.saturating_sub(1);
-            verdict.unchecked.push(file);
-        }
     }
 }
 

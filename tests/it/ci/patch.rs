@@ -92,6 +92,10 @@ fn a_plain_unified_diff_applies() {
         let patch = format!("--- {old}\t2026-01-01\n+++ {new}\t2026-01-02\n@@ -1 +1 @@\n-one\n+two\n");
         assert_eq!(judged_files(&judge(&project, &patch, &[])), ["src/a.txt"], "{old}");
     }
+    let open_ended = "--- a/src/a.txt\n+++ b/src/a.txt\n@@ -1 +1 @@\n-one\n+two\n\\ No newline at end of file\n";
+    let back = "--- a/src/a.txt\n+++ b/src/a.txt\n@@ -1 +1 @@\n-two\n\\ No newline at end of file\n+3\n";
+    let added = "--- /dev/null\n+++ b/b.txt\n@@ -0,0 +1 @@\n+b\n";
+    assert_eq!(judged_files(&judge(&project, &[open_ended, back, added].concat(), &[])), ["b.txt", "src/a.txt"]);
 }
 
 #[test]
