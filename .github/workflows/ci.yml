@@ -28,6 +28,8 @@ jobs:
         run: |
           "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/conda" --override-channels -c conda-forge micromamba
           sudo ln -s "$RUNNER_TEMP/conda/bin/micromamba" /usr/local/bin/micromamba
+      - name: Let the tests give the real agents a network of their own
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   build:
