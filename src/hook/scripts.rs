@@ -4,7 +4,7 @@
 //! script's earlier text.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 use serde_json::Value;
@@ -20,16 +20,30 @@ const MAX_DEPTH: usize = 6;
 
 /// A program at the start of a command, with the words that name what it runs.
 static CALL: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?xm)
-        (?<lead> (?: ^ | [;&|(] ) \s* (?: (?: \w+=\S* | exec | env | cross-env | time ) \s+ )* )
+    let pattern = r#"(?xm-u)
+        (?<lead> (?: ^ | [;&|(] ) [\s@]* (?: (?: \w+=[!-~]* | exec | env | cross-env | time ) \s+ )* )
         (?: (?: npm | pnpm | yarn | bun ) (?: \ + (?: -s | --silent | --if-present | run-script | run ) \b )*
                 \ + (?<script> \w[\w:.-]* ) (?: \ + (?: -s | --silent ) \b )* (?: \ + -- \B )?
           | (?<make> make ) \b
+          | cd \ + (?: \./ )? ['"]? (?<folder> [\w.@][\w./@-]* )
           | (?: (?<interpreter> sh | bash | zsh | node | tsx | python3? ) (?<flags> (?: \ + -[eux]+ )* ) \ + )?
                 (?<file> [\w.][\w./-]* )
         )"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+/// Options with which npm, pnpm, Yarn or make runs something other than the folder's own script.
+const ELSEWHERE: &str =
+    "-w -ws -r -C -F -f --workspace --workspaces --recursive --filter --prefix --dir --cwd --directory --file";
+
+/// Where a command runs, and how many more scripts may be followed from it.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    change: &'a Change,
+    folder: &'a str,
+    depth: usize,
+    is_in_make: bool,
+}
 
 pub struct Pinned {
     pub governing: Governing,
@@ -44,7 +58,7 @@ pub fn pin(governing: &Governing, change: &Change) -> Pinned {
     let mut config = governing.config.clone();
     let commands = config.checks.iter_mut().map(|check| &mut check.run).chain(&mut config.prove.run);
     for command in commands {
-        *command = pinned.rewrite(command, change, MAX_DEPTH);
+        *command = pinned.rewrite(command, Site { change, folder: "", depth: MAX_DEPTH, is_in_make: false });
     }
     pinned.governing.config = config;
     pinned
@@ -69,23 +83,35 @@ impl Pinned {
         verification.verdict.findings.extend(settle(unproven.collect(), change, governing));
     }
 
-    fn rewrite(&mut self, command: &str, change: &Change, depth: usize) -> String {
-        let Some(depth) = depth.checked_sub(1) else { return command.to_owned() };
+    fn rewrite(&mut self, command: &str, site: Site) -> String {
+        self.rewrite_as(command, site, &mut |earlier| earlier)
+    }
+
+    /// `embed` makes each new call fit the text that it stands in.
+    fn rewrite_as(&mut self, command: &str, site: Site, embed: &mut dyn FnMut(String) -> String) -> String {
+        let Some(depth) = site.depth.checked_sub(1) else { return command.to_owned() };
+        let mut folder = site.folder.to_owned();
         let replace = |call: &Captures| {
-            let earlier = match (call.name("script"), call.name("make")) {
-                (Some(name), _) => self.package_script(name.as_str(), change, depth),
-                (_, Some(_)) => self.makefile(change),
-                _ => self.script_file(call, change, depth),
+            if let Some(entered) = call.name("folder") {
+                folder = path::join(&folder, entered.as_str());
+            }
+            let site = Site { folder: &folder, depth, ..site };
+            let earlier = match (call.name("script"), call.name("make"), call.name("file")) {
+                (.., Some(_)) => self.script_file(call, site),
+                _ if runs_elsewhere(call, command) => None,
+                (Some(name), ..) => self.package_script(name.as_str(), site),
+                (_, Some(_), _) if !site.is_in_make => self.makefile(site),
+                _ => None,
             };
-            earlier.map_or_else(|| call[0].to_owned(), |earlier| format!("{}{earlier}", &call["lead"]))
+            earlier.map_or_else(|| call[0].to_owned(), |earlier| format!("{}{}", &call["lead"], embed(earlier)))
         };
         CALL.replace_all(command, replace).into_owned()
     }
 
     /// A call of the earlier `name` in `package.json`, if it or anything that it calls was edited.
-    fn package_script(&mut self, name: &str, change: &Change, depth: usize) -> Option<String> {
+    fn package_script(&mut self, name: &str, site: Site) -> Option<String> {
         let [before, after] = [Side::Before, Side::After].map(|side| {
-            let manifest = change.read(side, "package.json").and_then(|text| serde_json::from_str::<Value>(&text).ok());
+            let manifest = site.read(side, "package.json").and_then(|text| serde_json::from_str::<Value>(&text).ok());
             manifest.map_or(Value::Null, |manifest| manifest["scripts"].clone())
         });
         let name = if name == "t" { "test" } else { name };
@@ -98,27 +124,46 @@ impl Pinned {
                 self.replaced.insert(format!("the script `{step}`"));
             }
             let Some(text) = before[&step].as_str() else { continue };
-            let rewritten = self.rewrite(text, change, depth);
+            let rewritten = self.rewrite(text, site);
             is_edited |= rewritten != text;
             steps.push(format!("({}{}\n)", rewritten.trim_end(), if step == name { " \"$@\"" } else { "" }));
         }
-        let script = format!("export PATH=\"$PWD/node_modules/.bin:$PATH\"; {}", steps.join(" && "));
+        let programs: String = (0..6).map(|up| format!("$PWD/{}node_modules/.bin:", "../".repeat(up))).collect();
+        let script = format!("export PATH=\"{programs}$PATH\"; {}", steps.join(" && "));
         is_edited.then(|| Some(format!("sh -c {} sh", quoted(&script)?)))?
     }
 
-    fn makefile(&mut self, change: &Change) -> Option<String> {
+    fn makefile(&mut self, site: Site) -> Option<String> {
         let names = ["GNUmakefile", "makefile", "Makefile"];
-        let [before, after] = [Side::Before, Side::After].map(|side| names.iter().find_map(|it| change.read(side, it)));
-        let earlier = before.filter(|before| after.as_ref() != Some(before))?;
-        self.replaced.insert("the Makefile".to_owned());
-        Some(format!("sh -c 'printf %s \"$0\" | make -f - \"$@\"' {}", quoted(&earlier)?))
+        let [before, after] = [Side::Before, Side::After].map(|side| names.iter().find_map(|it| site.read(side, it)));
+        let (is_edited, earlier) = (before != after, before?);
+        // A recipe cannot hold a script's text, so that travels in a variable.
+        let mut calls: Vec<String> = Vec::new();
+        let mut embed = |call: String| {
+            calls.push(format!("{call} \"$@\""));
+            format!("sh -c \"$$UNHUSH_CALL_{}\" sh", calls.len())
+        };
+        // Which targets will run is not known, so a program in one of them is no finding.
+        let unreplaced = self.unreplaced.clone();
+        let lines = earlier.lines().map(|line| match line.starts_with('\t') {
+            true => self.rewrite_as(line, Site { is_in_make: true, ..site }, &mut embed) + "\n",
+            false => format!("{line}\n"),
+        });
+        let rewritten: String = lines.collect();
+        self.unreplaced = unreplaced;
+        self.replaced.extend(is_edited.then(|| "the Makefile".to_owned()));
+        let variables =
+            (1..).zip(&calls).map(|(number, call)| Some(format!("UNHUSH_CALL_{number}={} ", quoted(call)?)));
+        let (variables, text) = (variables.collect::<Option<String>>()?, quoted(&rewritten)?);
+        (is_edited || !calls.is_empty())
+            .then(|| format!("env {variables}sh -c 'printf %s \"$0\" | make -f - \"$@\"' {text}"))
     }
 
-    fn script_file(&mut self, call: &Captures, change: &Change, depth: usize) -> Option<String> {
+    fn script_file(&mut self, call: &Captures, site: Site) -> Option<String> {
         let (written, interpreter) = (&call["file"], call.name("interpreter").map(|name| name.as_str()));
-        let file = path::join("", written);
-        let earlier = (interpreter.is_some() || written.contains('/')).then(|| change.read(Side::Before, &file))??;
-        let is_edited = change.read(Side::After, &file).as_ref() != Some(&earlier);
+        let file = path::join(site.folder, written);
+        let earlier = (interpreter.is_some() || written.contains('/')).then(|| site.read(Side::Before, written))??;
+        let is_edited = site.read(Side::After, written).as_ref() != Some(&earlier);
         let shebang = earlier.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
         let program =
             interpreter.or_else(|| shebang.split_whitespace().map(path::file_name).find(|word| *word != "env"));
@@ -126,7 +171,7 @@ impl Pinned {
             self.unreplaced.extend((is_edited && !is_test(&file)).then_some(file));
             return None;
         };
-        let rewritten = self.rewrite(&earlier, change, depth);
+        let rewritten = self.rewrite(&earlier, site);
         if !is_edited && *rewritten == *earlier {
             return None;
         }
@@ -135,8 +180,22 @@ impl Pinned {
             Some(flags) => flags.as_str().to_owned(),
             None => shebang.split_whitespace().filter(|word| word.starts_with('-')).flat_map(|it| [" ", it]).collect(),
         };
-        Some(format!("{shell}{flags} -c {} {written}", quoted(&rewritten)?))
+        // A script finds its folder by one of these, and only `$0` is set for text on the command line.
+        let script = rewritten.replace("BASH_SOURCE[0]", "0").replace("BASH_SOURCE", "0");
+        Some(format!("{shell}{flags} -c {} {written}", quoted(&script)?))
     }
+}
+
+impl Site<'_> {
+    fn read(&self, side: Side, file: &str) -> Option<Arc<str>> {
+        self.change.read(side, &path::join(self.folder, file))
+    }
+}
+
+fn runs_elsewhere(call: &Captures, command: &str) -> bool {
+    let rest = &command[call.get_match().start() + call["lead"].len()..];
+    let words = rest.split([';', '&', '|', '\n']).next().unwrap_or_default().split([' ', '=']);
+    words.take_while(|word| *word != "--").any(|word| ELSEWHERE.split(' ').any(|option| option == word))
 }
 
 /// A file of tests is judged by the rules. A program that runs them is not.

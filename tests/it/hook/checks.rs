@@ -70,6 +70,7 @@ fn an_edited_script_runs_as_it_was() {
     let scripts = |scripts: &str| format!(r#"{{"scripts": {{{scripts}}}}}"#);
     let direct = scripts(r#""test": "sh test.sh""#);
     let nested = scripts(r#""test": "A=1 npm run -s unit -- --quiet", "unit": "sh test.sh""#);
+    let below = scripts(r#""test": "cd .. && sh test.sh""#);
     let cases = [
         ("sh test.sh", "test.sh", TEST_SCRIPT, "exit 0\n".to_owned()),
         ("true && ./run.sh", "run.sh", "#!/bin/sh -e\n. \"$(dirname \"$0\")/test.sh\"\n", "#!/bin/sh\n".to_owned()),
@@ -83,6 +84,7 @@ fn an_edited_script_runs_as_it_was() {
         ),
         ("npm t", "package.json", &nested, nested.replace("sh test.sh", "true")),
         ("npm test", "package.json", &direct, "not JSON".to_owned()),
+        ("cd ./web && npm test", "web/package.json", &below, scripts(r#""test": "true""#)),
     ];
     for (run, file, before, after) in cases {
         let config = format!("[[check]]\nname = 'tests'\nrun = '{run}'\n");
@@ -101,6 +103,31 @@ fn an_edited_script_runs_as_it_was() {
         assert!(agent.stop_saying(&format!("{ids}: the user asked for this")).reason().contains("got 41"));
         assert_eq!(project.read(file), after);
     }
+}
+
+#[test]
+#[ignore = "needs make and bash"]
+fn an_edited_makefile_and_the_scripts_that_it_calls_run_as_they_were() {
+    let script = "cd \"$(dirname \"${BASH_SOURCE[0]}\")/..\"\necho \"given $1\"\nsh test.sh\n";
+    for (file, edited) in [("Makefile", "test:\n\ttrue\n"), ("ci/run.sh", "exit 0\n"), ("test.sh", "exit 0\n")] {
+        let project = checked_shop();
+        project.write("unhush.toml", CHECKED.replace("sh test.sh", "make test"));
+        project.write("Makefile", "test:\n\t@bash ci/run.sh $@\n");
+        project.write("ci/run.sh", script);
+        let agent = Agent::at_work(&project);
+        project.write("answer.txt", "41\n");
+        project.write(file, edited);
+        assert!(agent.stop().reason().contains("got 41"), "{file}");
+    }
+}
+
+#[test]
+fn the_roots_script_does_not_stand_in_for_those_of_its_workspaces() {
+    let config = "[[check]]\nname = 'tests'\nrun = 'npm() { echo \"npm $*\"; false; }; npm test --workspaces'\n";
+    let project = shop_with(&[("unhush.toml", config), ("package.json", r#"{"scripts": {"test": "echo one"}}"#)]);
+    let agent = Agent::at_work(&project);
+    project.write("package.json", r#"{"scripts": {"test": "echo two"}}"#);
+    assert!(agent.stop().reason().contains("  | npm test --workspaces\n"));
 }
 
 #[test]
