@@ -29,6 +29,7 @@ pub unsafe fn tune_libraries() {
     // SAFETY: the caller guarantees exclusive, first use.
     unsafe {
         change::skip_object_rehashing();
+        facts::syntax::use_fast_allocator();
     }
     // The walks recurse as deep as a file nests. Only the part of a stack that is used takes memory.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build_global();

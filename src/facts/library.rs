@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::modules::Modules;
 use super::pack;
 use super::roles::{self, Role, Roles};
-use super::syntax::Document;
+use super::syntax::{Document, fold};
 use super::tests::{self, Test};
 use crate::change::{Change, Side, path};
 use crate::config::Config;
@@ -59,18 +59,19 @@ impl<'c> Library<'c> {
         &self.modules[usize::from(side == Side::After)]
     }
 
-    /// A whole file, parsed.
-    pub fn document(&self, side: Side, file: &str) -> Option<Arc<Document>> {
+    /// A file parsed for its helpers. Its tests may be left out.
+    pub fn helpers(&self, side: Side, file: &str) -> Option<Arc<Document>> {
         let side = if self.change.file(file).is_some() { side } else { Side::Before };
         self.documents.get((side, file.to_owned()), || {
-            Document::parse(file, &self.change.read(side, file)?, pack::grammar_of(file)?).ok()
+            let (text, grammar) = (self.change.read(side, file)?, pack::grammar_of(file)?);
+ fold::parse_helpers(file, &text, grammar).or_else(|| Document::parse(file, &text, grammar).ok())
         })
     }
 
     /// All the tests of a file, the untouched ones too.
     pub fn tests(&self, side: Side, file: &str) -> Arc<Vec<Test>> {
         self.tests.get((side, file.to_owned()), || {
-            let document = self.document(side, file);
+            let document = self.change.read(side, file).and_then(|text| Document::parse(file, &text, pack::grammar_of(file)?).ok());
             Arc::new(document.map(|document| tests::extract(&document, side, self, &|_| false)).unwrap_or_default())
         })
     }

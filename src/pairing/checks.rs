@@ -136,7 +136,13 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
         (before, Some(Loss { change: Change::Deleted, before, after: None, atoms, guard: None }))
     }));
     for (check, loss) in outcomes {
-        match loss {
+        // Looking for a duplicate parses a whole file, so it is the last resort.
+        let is_unique = |loss: &Loss| {
+            let mut atoms = loss.atoms.clone();
+            survivors.retain_unique(comparison, check, &mut atoms);
+            !atoms.is_empty()
+        };
+        match loss.filter(|loss| !matches!(loss.change, Change::Deleted | Change::Weakened) || loss.atoms.is_empty() || is_unique(loss)) {
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }

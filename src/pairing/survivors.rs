@@ -103,11 +103,11 @@ impl<'a, 'f> Survivors<'a, 'f> {
                 return;
             }
         }
-        self.retain_unique(comparison, check, &own_setup, atoms);
     }
 
     /// The same for the tests that stood in the file all along, which must do exactly the same first.
-    fn retain_unique(&self, comparison: &Comparison, check: &Check, own_setup: &Bag, atoms: &mut Vec<&Atom>) {
+    pub fn retain_unique(&self, comparison: &Comparison, check: &Check, atoms: &mut Vec<&Atom>) {
+        let own_setup = setup(comparison.before, check);
         let (test, change) = (comparison.before, self.library.change);
         let file = change.file(&test.site.path).filter(|file| file.after.is_some()).map(|file| file.path().to_owned());
         let namesakes = || {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Document;
-use crate::change::{ChangedFile, Side};
+use crate::change::{ChangedFile, Hunk, Side};
 use crate::facts::pack::{Grammar, SyntaxTables};
 use crate::facts::words;
 
@@ -24,19 +24,22 @@ type Lines = Range<usize>;
 pub fn parse(file: &ChangedFile, grammar: &'static Grammar, is_test: bool) -> Option<[Arc<Document>; 2]> {
     let versions = [file.before.as_ref()?, file.after.as_ref()?];
     let tables = grammar.pack.syntax();
-    let sides = [Side::Before, Side::After].map(|side| Outline::new(file, side, tables));
+    let sides = [Side::Before, Side::After].map(|side| Outline::new(file.text(side), side, file.hunks(), tables));
     let folds = plan(file, &sides, is_test);
     if folds.is_empty() {
         return None;
     }
-    let parse_side = |side: usize| {
-        let (text, placeholders) = sides[side].without(folds.iter().map(|fold| fold[side].clone()));
-        let document = Document::parse(&versions[side].path, &text.into(), grammar).ok()?;
-        let in_place = placeholders.iter().all(|at| document.comments_in(*at..at + 1).len() == 1);
-        (in_place && !document.has_errors).then_some(document)
-    };
+    let parse_side = |side: usize| sides[side].parse_without(folds.iter().map(|fold| fold[side].clone()), &versions[side].path, grammar);
     let (before, after) = rayon::join(|| parse_side(0), || parse_side(1));
     Some([before?, after?])
+}
+
+/// A file without its tests, for the helpers in it, if that proves safe.
+pub fn parse_helpers(path: &str, text: &str, grammar: &'static Grammar) -> Option<Arc<Document>> {
+    let outline = Outline::new(text, Side::Before, &[], grammar.pack.syntax());
+    let mut folds: Vec<Lines> = Vec::new();
+    outline.untouched_tests(&outline.statements(0..outline.lines.len()), &FxHashSet::default(), &mut folds);
+    (!folds.is_empty()).then(|| outline.parse_without(folds.into_iter(), path, grammar))?
 }
 
 /// The lines to fold, on both sides.
@@ -101,8 +104,7 @@ enum Class<'t> {
 }
 
 impl<'t> Outline<'t> {
-    fn new(file: &'t ChangedFile, side: Side, tables: &'static SyntaxTables) -> Self {
-        let text = file.text(side);
+    fn new(text: &'t str, side: Side, hunks: &[Hunk], tables: &'static SyntaxTables) -> Self {
         let mut start = 0;
         let lines: Vec<Line> = (text.split_inclusive('\n'))
             .map(|line| {
@@ -112,7 +114,7 @@ impl<'t> Outline<'t> {
             })
             .collect();
         let mut edits = vec![[0, 0]; lines.len() + 2];
-        for range in file.hunks().iter().map(|hunk| hunk.lines(side)) {
+        for range in hunks.iter().map(|hunk| hunk.lines(side)) {
             range.clone().for_each(|line| edits[line as usize + 1][0] = 1);
             edits[range.start as usize + 1][1] = 1;
         }
@@ -273,6 +275,13 @@ impl<'t> Outline<'t> {
                 self.untouched_tests(&statement.inside, names, folds);
             }
         }
+    }
+
+    fn parse_without(&self, folds: impl Iterator<Item = Lines>, path: &str, grammar: &'static Grammar) -> Option<Arc<Document>> {
+        let (text, placeholders) = self.without(folds);
+        let document = Document::parse(path, &text.into(), grammar).ok()?;
+        let in_place = placeholders.iter().all(|at| document.comments_in(*at..at + 1).len() == 1);
+        (in_place && !document.has_errors).then_some(document)
     }
 
     /// The text with each fold replaced by a comment and blank lines, and where those comments start.

@@ -36,6 +36,18 @@ pub(super) struct Lowered {
     pub has_errors: bool,
 }
 
+/// tree-sitter allocates each node on its own, and mimalloc does that faster than the system.
+///
+/// # Safety
+///
+/// tree-sitter must not have been used yet, on any thread.
+pub unsafe fn use_fast_allocator() {
+    use libmimalloc_sys::{mi_calloc, mi_free, mi_malloc, mi_realloc};
+    let allocator = tree_sitter::Allocator { malloc: mi_malloc, calloc: mi_calloc, realloc: mi_realloc, free: mi_free };
+    // SAFETY: the four functions are one family, and the caller guarantees first use.
+    unsafe { tree_sitter::set_allocator(Some(allocator)) };
+}
+
 pub fn parse_tree(code: &str, grammar: &Grammar) -> Result<Tree, Refusal> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     // The lexer takes a NUL byte for the end of the file.

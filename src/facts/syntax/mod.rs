@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use kinds::{Kind, Slot};
-pub use lower::{Refusal, parse_tree};
+pub use lower::{Refusal, parse_tree, use_fast_allocator};
 
 use super::pack::{Grammar, Pack};
 use super::{Site, words};

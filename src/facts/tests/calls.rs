@@ -306,6 +306,10 @@ impl Walker<'_> {
             _ if let Some(known) = self.run.forced.get(&number) => return known.clone(),
             Closure::Function { place, .. } => place,
         };
+        if self.run.callbacks > MAX_CALL_DEPTH {
+            return Term::name("…");
+        }
+        self.run.forced.insert(number, Term::name(place.node().name()));
         let first_action = self.run.test.actions.len();
         self.run.callbacks += 1;
         let (trying, handling) = (self.run.trying.take(), self.run.handling.take());
@@ -322,7 +326,6 @@ impl Walker<'_> {
             }
         });
         (self.run.trying, self.run.handling) = (trying, handling);
-        self.run.callbacks -= 1;
         // What a callback does is part of the call that it is handed to.
         let mut steps: Vec<Term> =
             self.run.test.actions[first_action..].iter().map(|action| action.term.clone()).collect();
@@ -331,6 +334,7 @@ impl Walker<'_> {
         if steps.last().is_none_or(|last| !result.is_nothing() && last.id() != result.id()) {
             steps.push(self.force(&result));
         }
+        self.run.callbacks -= 1;
         let forced = Term::operation("fn", steps);
         self.run.forced.insert(number, forced.clone());
         forced

@@ -191,7 +191,7 @@ impl Walker<'_> {
         }
         self.modules.insert(file.to_owned(), None);
         let document =
-            self.library.document(self.side, file).filter(|it| std::ptr::eq(it.pack(), self.document.pack()))?;
+            self.library.helpers(self.side, file).filter(|it| std::ptr::eq(it.pack(), self.document.pack()))?;
         self.suites.push(Suite::default());
         let outer = (
             std::mem::replace(&mut self.run, Run::default()),
