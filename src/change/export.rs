@@ -1,85 +1,174 @@
-//! A state as a whole: its identity.
+//! A state as a whole: its files written to a folder, and its identity.
+
+mod fingerprint;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::Result;
-use git2::{ObjectType, Oid, Tree};
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
 
-use super::file::Content;
 use super::{Mode, Repo, State, Version, path};
 
-const FOLDER_MODE: i32 = 0o40_000;
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
-impl State {
-    /// Names the content of every file. Committing or staging does not change it, and nothing is written.
-    pub fn fingerprint(&self) -> Result<String> {
-        let edited = self.overlay.keys().flat_map(|file| path::ancestors(file)).collect();
-        let root = self.folder_id("", self.tree()?, &edited)?;
-        let mut fingerprint = root.map_or(String::new(), |id| id.to_string());
-        // A tree names only a submodule's commit, and the files in it may be edited.
-        for folder in self.submodule_paths() {
-            let folder = self.repo().work_dir()?.join(folder);
-            if folder.join(".git").exists() {
-                fingerprint = format!("{fingerprint} {}", Repo::discover(&folder)?.working_tree()?.fingerprint()?);
+/// A folder that stands in for the working tree. Nothing is ever written through a link in it.
+pub struct Replica {
+    /// The working tree, unless the repository is bare.
+    pub origin: Option<PathBuf>,
+    pub root: PathBuf,
+    large_files: PathBuf,
+    shown: Option<State>,
+}
+
+impl Replica {
+    /// `root` is an empty folder.
+    pub fn new(repo: &Repo, root: PathBuf) -> Self {
+        let large_files = repo.git().map_or(repo.git_dir(), |git| git.commondir()).join("lfs").join("objects");
+        Self { origin: repo.work_dir().ok().map(normalise), root, large_files, shown: None }
+    }
+
+    /// Makes the folder hold `state`. After the first time, only the files that differ are written.
+    pub fn show(&mut self, state: &State) -> Result<()> {
+        let versions: Vec<Arc<Version>> = match self.shown.take() {
+            None => state.walk("").iter().filter_map(|file| state.file(file)).collect(),
+            Some(shown) => {
+                let files = shown.differences(state)?;
+                for version in files.iter().filter_map(|file| file.before.as_ref()) {
+                    self.remove(&version.path)?;
+                }
+                files.into_iter().filter_map(|file| file.after).collect()
             }
-        }
-        Ok(fingerprint)
-    }
-
-    fn submodule_paths(&self) -> Vec<String> {
-        let listed = self.file(".gitmodules").and_then(|_| self.repo().git().ok()?.submodules().ok());
-        listed.iter().flatten().map(|module| path::from_bytes(module.path().as_os_str().as_encoded_bytes())).collect()
-    }
-
-    /// The id that git would give `folder`, whose committed form is `tree`. `None` if it is empty.
-    fn folder_id(&self, folder: &str, tree: Option<Tree>, edited: &BTreeSet<&str>) -> Result<Option<Oid>> {
-        if !edited.contains(folder) {
-            return Ok(tree.map(|tree| tree.id()));
-        }
-        let git = self.repo().git()?;
-        // Git sorts a folder as if its name ended in a slash.
-        let mut entries: BTreeMap<String, (i32, Oid)> = BTreeMap::new();
-        for entry in tree.iter().flat_map(Tree::iter) {
-            let slash = if entry.filemode() == FOLDER_MODE { "/" } else { "" };
-            entries.insert(path::from_bytes(entry.name_bytes()) + slash, (entry.filemode(), entry.id()));
-        }
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let mut below = BTreeSet::new();
-        for (file, version) in self.overlay.range(prefix.clone()..).take_while(|(file, _)| file.starts_with(&prefix)) {
-            let name = &file[prefix.len()..];
-            match (name.split_once('/'), version) {
-                (Some((child, _)), _) => drop(below.insert(child)),
-                (None, Some(version)) => drop(entries.insert(name.to_owned(), self.tree_entry(version)?)),
-                (None, None) => drop(entries.remove(name)),
-            }
-        }
-        for child in below {
-            let key = format!("{child}/");
-            let committed = entries.remove(&key).map(|(_, id)| git.find_tree(id)).transpose()?;
-            let id = self.folder_id(&format!("{prefix}{child}"), committed, edited)?;
-            entries.extend(id.map(|id| (key, (FOLDER_MODE, id))));
-        }
-        let mut object = Vec::new();
-        for (name, (mode, id)) in &entries {
-            object.extend_from_slice(format!("{mode:o} {}\0", name.trim_end_matches('/')).as_bytes());
-            object.extend_from_slice(id.as_bytes());
-        }
-        let id = Oid::hash_object_ext(ObjectType::Tree, &object, git.object_format())?;
-        Ok((!entries.is_empty()).then_some(id))
-    }
-
-    fn tree_entry(&self, version: &Version) -> Result<(i32, Oid)> {
-        let mode = match version.mode {
-            Mode::File => 0o100_644,
-            Mode::Executable => 0o100_755,
-            Mode::Symlink => 0o120_000,
-            Mode::Submodule => 0o160_000,
         };
-        if let Content::Stored(id, _) = &version.content {
-            return Ok((mode, *id));
+        let mut folders: BTreeMap<&str, Vec<&Version>> = BTreeMap::new();
+        for version in &versions {
+            folders.entry(path::folder(&version.path)).or_default().push(version);
         }
-        let format = self.repo().git()?.object_format();
-        let hashed = version.with_bytes(|bytes| Oid::hash_object_ext(ObjectType::Blob, bytes, format));
-        Ok((mode, hashed.ok_or_else(|| anyhow::anyhow!("cannot read `{}`", version.path))??))
+        let needed: BTreeSet<&str> = versions.iter().flat_map(|version| path::ancestors(&version.path)).collect();
+        needed.into_iter().try_for_each(|folder| self.make_folder(folder))?;
+        // Threads that create files in one folder only wait for each other.
+        folders.par_iter().try_for_each(|(_, files)| files.iter().try_for_each(|version| self.write(version)))?;
+        state.ensure_all_read()?;
+        self.shown = Some(state.clone());
+        Ok(())
     }
+
+    /// Makes at `place` the link that has `target` in the working tree. If that leads into the tree, this one stays
+    /// in the replica.
+    pub fn link(&self, place: &Path, target: &Path) -> io::Result<()> {
+        let destination = match &self.origin {
+            Some(origin) => {
+                let real = normalise(&origin.join(place).with_file_name("").join(target));
+                real.strip_prefix(origin).map_or(real.clone(), |inside| self.root.join(inside))
+            }
+            None => target.to_owned(),
+        };
+        symlink(&destination, &self.root.join(place))
+    }
+
+    fn place(&self, file: &str) -> Result<PathBuf> {
+        if !Path::new(file).components().all(|part| matches!(part, Component::Normal(_))) {
+            bail!("`{file}` is not a path inside the repository");
+        }
+        Ok(self.root.join(file))
+    }
+
+    fn remove(&self, file: &str) -> Result<()> {
+        let is_link = |folder: &str| self.root.join(folder).is_symlink();
+        if path::ancestors(file).any(is_link) || fs::remove_file(self.place(file)?).is_err() {
+            return Ok(());
+        }
+        // Git has no empty folders, and Python would take one for a package.
+        for folder in path::ancestors(file).filter(|folder| !folder.is_empty()) {
+            if fs::remove_dir(self.root.join(folder)).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn make_folder(&self, folder: &str) -> Result<()> {
+        let place = self.place(folder)?;
+        let made = match place.symlink_metadata() {
+            Ok(found) if found.is_dir() => Ok(()),
+            Ok(_) => fs::remove_file(&place).and_then(|()| fs::create_dir(&place)),
+            Err(_) => fs::create_dir(&place),
+        };
+        made.with_context(|| format!("cannot make {}", place.display()))
+    }
+
+    fn write(&self, version: &Version) -> Result<()> {
+        let place = self.place(&version.path)?;
+        let create = |bytes: &[u8]| match version.mode {
+            Mode::Submodule => Ok(()),
+            Mode::Symlink => self.link(Path::new(&version.path), Path::new(&path::from_bytes(bytes))),
+            _ => match self.large_file(bytes) {
+                Some(mut content) => io::copy(&mut content, &mut new_file(&place, version.mode)?).map(drop),
+                None => new_file(&place, version.mode)?.write_all(bytes),
+            },
+        };
+        let written = version.with_bytes(|bytes| match create(bytes) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place))?;
+                create(bytes)
+            }
+            other => other,
+        });
+        written.unwrap_or(Ok(())).with_context(|| format!("cannot write {}", place.display()))
+    }
+
+    /// The content that a Git LFS pointer stands for, if it was fetched.
+    fn large_file(&self, bytes: &[u8]) -> Option<fs::File> {
+        let pointer = std::str::from_utf8(bytes.strip_prefix(LFS_POINTER)?).ok()?;
+        let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
+        let id = Some(id).filter(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+        fs::File::open(self.large_files.join(&id[..2]).join(&id[2..4]).join(id)).ok()
+    }
+}
+
+fn new_file(place: &Path, mode: Mode) -> io::Result<fs::File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if mode == Mode::Executable { 0o777 } else { 0o666 });
+    #[cfg(not(unix))]
+    let _ = mode;
+    options.write(true).create_new(true).open(place)
+}
+
+/// `path` with `.` and `..` resolved by name alone.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(part),
+        }
+    }
+    resolved
+}
+
+#[cfg(unix)]
+pub fn symlink(target: &Path, place: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, place)
+}
+
+/// Few Windows accounts may make links, but any may copy a file or make a junction.
+#[cfg(not(unix))]
+pub fn symlink(target: &Path, place: &Path) -> io::Result<()> {
+    if target.is_file() {
+        return fs::copy(target, place).map(drop);
+    }
+    std::os::windows::fs::symlink_dir(target, place).or_else(|error| {
+        let mut junction = std::process::Command::new("cmd");
+        junction.env("UNHUSH_PLACE", normalise(place)).env("UNHUSH_TARGET", normalise(target));
+        std::os::windows::process::CommandExt::raw_arg(
+            &mut junction,
+            r#"/d /c mklink /j "%UNHUSH_PLACE%" "%UNHUSH_TARGET%""#,
+        );
+        if junction.output()?.status.success() { Ok(()) } else { Err(error) }
+    })
 }

@@ -1,30 +1,48 @@
 //! A command and every process that it starts. Dropping the group ends them all.
 
-pub use system::Group;
+pub use system::{Group, Janitor};
 
 #[cfg(unix)]
 mod system {
+    use std::ffi::OsStr;
     use std::os::unix::process::CommandExt;
+    use std::path::Path;
     use std::process::{Child, Command, Stdio};
-
-    /// Waits for its input to close, which happens however unhush dies, and then ends its own process group.
-    const LEADER: &str = "trap '' TERM HUP; read _; kill -TERM 0; sleep 1; kill -KILL 0";
 
     pub struct Group {
         leader: Child,
     }
 
+    /// Removes a folder if unhush dies while it holds this.
+    pub struct Janitor {
+        _group: Group,
+    }
+
+    impl Janitor {
+        pub fn of(folder: &Path) -> std::io::Result<Self> {
+            // By then the commands that worked in the folder have been ended.
+            let script = r#"sleep 2; rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
+            Ok(Self { _group: Group::led_by(script, folder.as_os_str())? })
+        }
+    }
+
     impl Group {
         pub fn spawn(mut command: Command) -> std::io::Result<(Self, Child)> {
-            let mut leader = Command::new("sh");
-            leader.args(["-c", LEADER]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            let group = Self { leader: leader.process_group(0).spawn()? };
+            let group = Self::led_by("kill -TERM 0; sleep 1; kill -KILL 0", OsStr::new(""))?;
             let child = command.process_group(group.id()).spawn()?;
             Ok((group, child))
         }
 
         pub fn ask_to_end(&self) {
             self.signal(libc::SIGTERM);
+        }
+
+        /// The leader runs `last_will` when its input closes, which happens however unhush dies.
+        fn led_by(last_will: &str, argument: &OsStr) -> std::io::Result<Self> {
+            let mut leader = Command::new("sh");
+            leader.arg("-c").arg(format!("trap '' TERM HUP; read _; {last_will}")).arg("sh").arg(argument);
+            leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            Ok(Self { leader: leader.process_group(0).spawn()? })
         }
 
         fn id(&self) -> libc::pid_t {
@@ -52,6 +70,15 @@ mod system {
 
     pub struct Group {
         root: u32,
+    }
+
+    /// Here the next run removes what a dead one left.
+    pub struct Janitor;
+
+    impl Janitor {
+        pub fn of(_folder: &std::path::Path) -> std::io::Result<Self> {
+            Ok(Self)
+        }
     }
 
     impl Group {

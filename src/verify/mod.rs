@@ -1,9 +1,10 @@
 //! Runs the project's own checks, then judges the change.
 
 mod check;
-mod group;
+pub(crate) mod group;
 pub(crate) mod output;
 mod passes;
+pub(crate) mod patterns;
 pub(crate) mod process;
 mod progress;
 pub mod report;
@@ -18,6 +19,8 @@ use crate::change::{Change, Repo};
 use crate::config::{Check, FILE_NAME, Governing, Trigger, any_match};
 use crate::finding::{FailOn, Verdict};
 use crate::judge::judge;
+use crate::prove::{self, Proof};
+use crate::report::count;
 use passes::Passes;
 
 /// The default suits a change that ends in the working tree, judged with nobody watching.
@@ -36,6 +39,9 @@ pub struct Verification {
     pub checks: Vec<CheckRun>,
     /// On the files as the checks left them. It holds the findings of `prove` too.
     pub verdict: Verdict,
+    /// Present when `[prove] enabled` is set and the change edits existing tests or what they rest on.
+    #[serde(default)]
+    pub proof: Option<Proof>,
 }
 
 impl Verification {
@@ -95,7 +101,26 @@ pub fn verify(
     let change = reread.as_ref().unwrap_or(change);
     let mut verdict = judge(change, governing)?;
     verdict.notes.extend(notes);
-    Ok(Verification { checks: runs, verdict })
+    let proof = governing.config.prove.enabled.then(|| proof_of(change, governing, &mut verdict, options.progress));
+    Ok(Verification { checks: runs, verdict, proof: proof.flatten() })
+}
+
+/// What could not be proved becomes a note, so that the checks' evidence and the findings are not lost with it.
+fn proof_of(change: &Change, governing: &Governing, verdict: &mut Verdict, progress: Progress) -> Option<Proof> {
+    match prove::prove(change, governing, verdict, &prove::Options { progress, ..Default::default() }) {
+        Ok(proof) => {
+            let doubts: Vec<_> = proof.with(prove::Outcome::CouldNotTell).collect();
+            verdict.notes.extend(doubts.first().map(|first| {
+                let (tests, why) = (count(doubts.len(), "old test"), first.why.map_or("", prove::Doubt::meaning));
+                format!("prove could not tell for {tests}, such as {}: {why}", first.name())
+            }));
+            Some(proof).filter(|proof| !proof.tests.is_empty())
+        }
+        Err(error) => {
+            verdict.notes.push(format!("prove could not run the old tests: {error:#}"));
+            None
+        }
+    }
 }
 
 /// Runs each `on = "edit"` check whose `when` covers `path`, a repository path, with that file as its argument.

@@ -1,10 +1,8 @@
 //! Reads a command's output in bounded memory: the lines worth showing, and whether any test ran.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
-use serde::Deserialize;
+use super::patterns::{Meaning, PATTERNS, Pattern};
 
 const MAX_LINE_CHARS: usize = 240;
 /// Output this short is shown whole when the command fails.
@@ -12,47 +10,6 @@ const SHORT_OUTPUT: usize = 30;
 const MAX_FAILING_LINES: usize = 60;
 const LINES_AFTER_FAILURE: usize = 16;
 const LAST_LINES: usize = 6;
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Meaning {
-    Nothing,
-    Ran,
-    Presumed,
-    Excepted,
-    None,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Patterns {
-    tally: Vec<(Meaning, Pattern)>,
-    failure: Pattern,
-    suspect: Pattern,
-    noise: Pattern,
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = regex::Error;
-
-    fn try_from(pattern: String) -> Result<Self, regex::Error> {
-        // Unicode classes take many times longer to compile.
-        RegexBuilder::new(&pattern).unicode(false).build().map(Self)
-    }
-}
-
-impl Pattern {
-    fn matches(&self, line: &str) -> bool {
-        self.0.is_match(line.as_bytes())
-    }
-}
-
-static PATTERNS: LazyLock<Patterns> =
-    LazyLock::new(|| toml::from_str(include_str!("../../rules/runners.toml")).expect("the runner table is valid"));
 
 /// A line and its place among those that are not blank.
 type Line = (u64, String);
@@ -176,8 +133,7 @@ impl Tally {
             return;
         }
         let Some((meaning, pattern)) = PATTERNS.tally.iter().find(|(_, pattern)| pattern.matches(line)) else { return };
-        let written = pattern.0.captures(line.as_bytes()).and_then(|groups| groups.get(1));
-        let number = written.and_then(|digits| line[digits.range()].parse().ok()).unwrap_or(1);
+        let number = pattern.number(line).unwrap_or(1);
         match meaning {
             Meaning::Nothing => return,
             Meaning::Ran => self.ran = number,

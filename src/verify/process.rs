@@ -1,5 +1,6 @@
 //! Runs a command of the project so that it cannot hang unhush, flood it or outlive it.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -153,13 +154,15 @@ impl<F: FnMut(&str)> Lines<F> {
         }
         // A progress bar redraws its line; the last drawing is what a terminal would show.
         let drawn = self.partial.trim_ascii_end().rsplit(|byte| *byte == b'\r').next().unwrap_or_default();
-        if drawn.contains(&0x1b) {
-            // Stripping drops tabs too.
-            let cells: Vec<Vec<u8>> = drawn.split(|byte| *byte == b'\t').map(strip_ansi_escapes::strip).collect();
-            (self.on_line)(String::from_utf8_lossy(&cells.join(&b'\t')).trim_end());
-        } else {
-            (self.on_line)(&String::from_utf8_lossy(drawn));
-        }
+        (self.on_line)(without_colour(&String::from_utf8_lossy(drawn)).trim_end());
         self.partial.clear();
     }
+}
+
+pub fn without_colour(text: &str) -> Cow<'_, str> {
+    if !text.contains('\u{1b}') {
+        return Cow::Borrowed(text);
+    }
+    // Stripping drops tabs too.
+    Cow::Owned(text.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t"))
 }

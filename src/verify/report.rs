@@ -17,12 +17,16 @@ pub fn json(verification: &Verification, fail_on: FailOn) -> Value {
     let mut value = report::json::value(&verification.verdict);
     value["passed"] = json!(!verification.fails(fail_on));
     value["checks"] = json!(verification.checks);
+    value["proof"] = json!(verification.proof);
     value
 }
 
 pub fn text(verification: &Verification, fail_on: FailOn) -> String {
     let mut out: String = verification.checks.iter().map(|run| check(run) + "\n").collect();
-    out.push_str(&report::text::render(&verification.verdict));
+    out.push_str(&match &verification.proof {
+        Some(proof) => crate::prove::report::text(proof, &verification.verdict),
+        None => report::text::render(&verification.verdict),
+    });
     let names: Vec<String> = verification.failed_checks().map(|run| escape::line(&run.name)).collect();
     let passed = verification.checks.iter().filter(|run| matches!(run.status, Status::Passed | Status::Cached)).count();
     let checks = match (names.len(), passed) {

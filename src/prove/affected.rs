@@ -1,0 +1,172 @@
+//! The test files that a change edited, deleted, or affected through a file that they rest on.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::edits::Edit;
+use super::sides::Sides;
+use crate::change::{Side, State, path};
+
+/// Their paths before the change.
+pub fn test_files(sides: &Sides, edits: &[Edit]) -> BTreeSet<String> {
+    let change = sides.change;
+    let mut tests = BTreeSet::new();
+    let mut supports: Vec<String> = Vec::new();
+    let mut folders: Vec<String> = Vec::new();
+    for file in &change.files {
+        let (name, existed) = (file.old_path().unwrap_or(file.path()), file.before.is_some());
+        if sides.edits_runner_keys(file) {
+            folders.push(path::folder(name).to_owned());
+        } else if existed && sides.is_test_file(name) && !shares_a_package(name) {
+            tests.insert(name.to_owned());
+        } else if sides.belongs_to_tests(name) && (existed || acts_unasked(sides, name, &change.after)) {
+            supports.push(name.to_owned());
+        }
+    }
+    if !tests.is_empty() || !supports.is_empty() || !folders.is_empty() {
+        let suite = Suite::of(sides, &change.before);
+        let importers: Vec<String> = tests.iter().flat_map(|test| suite.importing(test)).collect();
+        tests.extend(importers);
+        tests.extend(folders.iter().flat_map(|folder| suite.under(folder)));
+        let holds_tests = |file: &str| edits.iter().any(|edit| edit.is(Side::Before, file, &[]));
+        tests.extend(supports.iter().flat_map(|support| suite.resting_on(support, holds_tests(support))));
+    }
+    tests.retain(|test| change.covers(test) || change.file(test).is_some_and(|file| change.covers(file.path())));
+    tests
+}
+
+/// Go's test files see each other without an import.
+fn shares_a_package(file: &str) -> bool {
+    path::extension(file) == "go"
+}
+
+/// Whether a new file can change what an old test does.
+fn acts_unasked(sides: &Sides, file: &str, state: &State) -> bool {
+    sides.governed_folder(file).is_some()
+        || file.split('/').any(|part| part == "__mocks__")
+        || (shares_a_package(file) && state.read(file).is_some_and(|text| text.contains("func TestMain(")))
+}
+
+/// Every file of one state that belongs to the tests.
+struct Suite<'a> {
+    sides: &'a Sides<'a>,
+    state: &'a State,
+    tests: Vec<String>,
+    helpers: Vec<String>,
+    texts: std::sync::OnceLock<Vec<(String, Arc<str>)>>,
+}
+
+impl<'a> Suite<'a> {
+    fn of(sides: &'a Sides, state: &'a State) -> Self {
+        let files = state.walk("").into_iter().filter(|file| sides.belongs_to_tests(file) && !sides.is_snapshot(file));
+        let (mut tests, helpers): (Vec<String>, _) = files.partition(|file| sides.is_test_file(file));
+        let has_tests = |text: Arc<str>| ["func Test", "func Example", "func Fuzz"].iter().any(|it| text.contains(it));
+        tests.retain(|file| !shares_a_package(file) || state.read(file).is_some_and(has_tests));
+        Self { sides, state, tests, helpers, texts: std::sync::OnceLock::new() }
+    }
+
+    fn under(&self, folder: &str) -> Vec<String> {
+        self.tests.iter().filter(|test| path::is_within(test, folder)).cloned().collect()
+    }
+
+    /// One test file may hold cases that others share. A Rust module that names it only declares it.
+    fn importing(&self, test: &str) -> Vec<String> {
+        match path::file_name(test).rsplit_once('.') {
+            Some((name, extension)) if extension != "rs" && (name.contains(['.', '_'])) => self.naming(test, name),
+            _ => Vec::new(),
+        }
+    }
+
+    fn resting_on(&self, support: &str, holds_tests: bool) -> Vec<String> {
+        let package = support.split_once("testdata/").map(|(folder, _)| folder.trim_end_matches('/'));
+        let package = package.or(shares_a_package(support).then(|| path::folder(support)));
+        let in_package = |test: &&String| shares_a_package(test) && Some(path::folder(test)) == package;
+        let itself = || Vec::from_iter(self.state.file(support).map(|_| support.to_owned()));
+        let ways: [&dyn Fn() -> Vec<String>; 7] = [
+            &|| self.tests.iter().filter(in_package).cloned().collect(),
+            &|| self.owners_of_snapshot(support),
+            &|| self.naming(support, name_of(support)),
+            &|| if holds_tests { itself() } else { Vec::new() },
+            // Cases are often read by listing their folder.
+            &|| self.naming(support, path::file_name(path::folder(support))),
+            &|| path::ancestors(support).map(|it| self.under(it)).find(|tests| !tests.is_empty()).unwrap_or_default(),
+            // No file has a name that runners collect, and the test command may still run this one.
+            &itself,
+        ];
+        ways.iter().map(|way| way()).find(|tests| !tests.is_empty()).unwrap_or_default()
+    }
+
+    /// A snapshot lies beside its test or below it, in a file or folder that is named after it.
+    fn owners_of_snapshot(&self, snapshot: &str) -> Vec<String> {
+        let owns = |test: &&String| {
+            let (folder, name) = (path::folder(test), path::file_name(test));
+            let bare = name.rsplit_once('.').map_or(name, |(bare, _)| bare);
+            let is_named_after = |part: &str| {
+                part.strip_prefix(bare).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-']))
+                    || part.starts_with(&format!("{bare}__"))
+            };
+            path::is_within(snapshot, folder) && snapshot[folder.len()..].split('/').any(is_named_after)
+        };
+        self.tests.iter().filter(|test| self.sides.is_snapshot(snapshot) && owns(test)).cloned().collect()
+    }
+
+    /// The tests that hold `name`, themselves or through helpers, and those that such a set-up file governs.
+    fn naming(&self, support: &str, name: &str) -> Vec<String> {
+        let mut tests = Vec::new();
+        let mut seen = BTreeSet::from([support]);
+        let mut pending = vec![(support, name)];
+        while let Some((file, name)) = pending.pop() {
+            // Settings name a test file to collect it, and that ties no other test to it.
+            if let Some(folder) = self.sides.governed_folder(file) {
+                if self.sides.is_test_file(support) {
+                    continue;
+                }
+                tests.extend(self.under(&folder));
+                continue;
+            }
+            let finder = memchr::memmem::Finder::new(name);
+            for (user, text) in self.texts() {
+                if finder.find(text.as_bytes()).is_some() && holds_name(text, name) && seen.insert(user) {
+                    match self.sides.is_test_file(user) {
+                        true => tests.push(user.clone()),
+                        false => pending.push((user, name_of(user))),
+                    }
+                }
+            }
+        }
+        tests
+    }
+
+    fn texts(&self) -> &[(String, Arc<str>)] {
+        self.texts.get_or_init(|| {
+            let state = self.state;
+            let files = self.tests.par_iter().chain(&self.helpers);
+            files.filter_map(|file| Some((file.clone(), state.read(file)?))).collect()
+        })
+    }
+}
+
+/// The name by which other files know `file`.
+fn name_of(file: &str) -> &str {
+    match path::stem(file) {
+        "index" | "mod" | "__init__" => path::file_name(path::folder(file)),
+        stem => stem,
+    }
+}
+
+/// Whether `name` stands in `text` as a part of a path or of an import, and not merely as a variable.
+fn holds_name(text: &str, name: &str) -> bool {
+    let in_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-');
+    let names_a_file = |(start, _): (usize, &str)| {
+        let (before, after) = (&text[..start], &text[start + name.len()..]);
+        let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+        let imports =
+            ["import ", "from ", "use ", "mod ", "pub ", "pytest_plugins"].iter().any(|it| line.starts_with(it));
+        (before.ends_with(['/', '\'', '"', '`']) || imports)
+            && !before.ends_with(in_word)
+            && !after.starts_with(in_word)
+    };
+    !name.is_empty() && text.match_indices(name).any(names_a_file)
+}
