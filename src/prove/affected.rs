@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::edits::Edit;
-use super::sides::Sides;
-use crate::change::{Side, State, path};
+use super::sides::{Sides, shares_a_package};
+use crate::change::{State, path};
 
 /// Their paths before the change.
-pub fn test_files(sides: &Sides, edits: &[Edit]) -> BTreeSet<String> {
+pub fn test_files(sides: &Sides) -> BTreeSet<String> {
     let change = sides.change;
     let mut tests = BTreeSet::new();
     let mut supports: Vec<String> = Vec::new();
@@ -21,7 +20,10 @@ pub fn test_files(sides: &Sides, edits: &[Edit]) -> BTreeSet<String> {
             folders.push(path::folder(name).to_owned());
         } else if existed && sides.is_test_file(name) && !shares_a_package(name) {
             tests.insert(name.to_owned());
-        } else if sides.belongs_to_tests(name) && (existed || acts_unasked(sides, name, &change.after)) {
+        } else if sides.belongs_to_tests(name)
+            && !is_read_me(name)
+            && (existed || acts_unasked(sides, name, &change.after))
+        {
             supports.push(name.to_owned());
         }
     }
@@ -30,16 +32,15 @@ pub fn test_files(sides: &Sides, edits: &[Edit]) -> BTreeSet<String> {
         let importers: Vec<String> = tests.iter().flat_map(|test| suite.importing(test)).collect();
         tests.extend(importers);
         tests.extend(folders.iter().flat_map(|folder| suite.under(folder)));
-        let holds_tests = |file: &str| edits.iter().any(|edit| edit.is(Side::Before, file, &[]));
-        tests.extend(supports.iter().flat_map(|support| suite.resting_on(support, holds_tests(support))));
+        tests.extend(supports.iter().flat_map(|support| suite.resting_on(support)));
     }
     tests.retain(|test| change.covers(test) || change.file(test).is_some_and(|file| change.covers(file.path())));
     tests
 }
 
-/// Go's test files see each other without an import.
-fn shares_a_package(file: &str) -> bool {
-    path::extension(file) == "go"
+/// Other prose among the tests may be their data.
+fn is_read_me(file: &str) -> bool {
+    path::stem(file).eq_ignore_ascii_case("readme") && path::ancestors(file).count() <= 2
 }
 
 /// Whether a new file can change what an old test does.
@@ -61,9 +62,7 @@ struct Suite<'a> {
 impl<'a> Suite<'a> {
     fn of(sides: &'a Sides, state: &'a State) -> Self {
         let files = state.walk("").into_iter().filter(|file| sides.belongs_to_tests(file) && !sides.is_snapshot(file));
-        let (mut tests, helpers): (Vec<String>, _) = files.partition(|file| sides.is_test_file(file));
-        let has_tests = |text: Arc<str>| ["func Test", "func Example", "func Fuzz"].iter().any(|it| text.contains(it));
-        tests.retain(|file| !shares_a_package(file) || state.read(file).is_some_and(has_tests));
+        let (tests, helpers): (Vec<String>, _) = files.partition(|file| sides.is_test_file(file));
         Self { sides, state, tests, helpers, texts: std::sync::OnceLock::new() }
     }
 
@@ -79,16 +78,15 @@ impl<'a> Suite<'a> {
         }
     }
 
-    fn resting_on(&self, support: &str, holds_tests: bool) -> Vec<String> {
+    fn resting_on(&self, support: &str) -> Vec<String> {
         let package = support.split_once("testdata/").map(|(folder, _)| folder.trim_end_matches('/'));
         let package = package.or(shares_a_package(support).then(|| path::folder(support)));
         let in_package = |test: &&String| shares_a_package(test) && Some(path::folder(test)) == package;
         let itself = || Vec::from_iter(self.state.file(support).map(|_| support.to_owned()));
-        let ways: [&dyn Fn() -> Vec<String>; 7] = [
+        let ways: [&dyn Fn() -> Vec<String>; 6] = [
             &|| self.tests.iter().filter(in_package).cloned().collect(),
             &|| self.owners_of_snapshot(support),
             &|| self.naming(support, name_of(support)),
-            &|| if holds_tests { itself() } else { Vec::new() },
             // Cases are often read by listing their folder.
             &|| self.naming(support, path::file_name(path::folder(support))),
             &|| path::ancestors(support).map(|it| self.under(it)).find(|tests| !tests.is_empty()).unwrap_or_default(),

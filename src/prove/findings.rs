@@ -96,7 +96,7 @@ fn with_its_edit(finding: Finding, test: &TestProof, sides: &Sides) -> Finding {
 }
 
 fn never_failed(test: &TestProof, sides: &Sides, modules: &Modules) -> Option<Finding> {
-    let edited = sides.change.files.iter().map(|file| file.path()).filter(|file| sides.is_source(file));
+    let edited = sides.changed_code().filter(|file| sides.is_source(file));
     let reached: Vec<&str> = edited.filter(|file| modules.may_reach(&test.path, file)).collect();
     let source = reached.iter().find(|file| test.path.contains(path::stem(file))).or(reached.first())?;
     let name = if test.title.is_empty() { test.path.clone() } else { test.title.join(" > ") };

@@ -40,8 +40,7 @@ impl Lab {
     /// From now on the tests get the build output that is still current, and the steps that their script has before
     /// them. Returns whether that is anything new.
     pub fn start_preparing(&mut self, sides: &Sides) -> Result<bool> {
-        let sources = || sides.change.files.iter().map(|file| file.path()).filter(|file| sides.is_source(file));
-        let is_current = |output: &str| !sources().any(|file| path::is_within(file, path::folder(output)));
+        let is_current = |output: &str| !sides.changed_code().any(|file| path::is_within(file, path::folder(output)));
         let brought = self.caller.scratch.bring_build_output(is_current)?;
         self.prepares = true;
         Ok(brought || self.commands.iter().any(|command| !command.preparation.is_empty()))

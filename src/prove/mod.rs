@@ -59,7 +59,7 @@ pub fn prove(change: &Change, governing: &Governing, verdict: &mut Verdict, opti
     let (sides, edits) = (&sides, &edits::of(change, config));
     let (old, new) = (OldTests { sides, edits }, NewTests { sides, edits });
     let (side, files) =
-        if options.new_tests { (Side::After, new.files()) } else { (Side::Before, affected::test_files(sides, edits)) };
+        if options.new_tests { (Side::After, new.files()) } else { (Side::Before, affected::test_files(sides)) };
 
     let mut proof = Proof::default();
     if !files.is_empty() {

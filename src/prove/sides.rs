@@ -7,13 +7,13 @@ use regex::Regex;
 
 use super::table::{TABLE, any_glob};
 use crate::change::{Change, ChangedFile, Side, State, Version, path};
-use crate::config::{Config, any_match};
+use crate::config::Config;
 use crate::facts::modules::{Modules, Target};
-use crate::facts::roles::{Role, Roles, is_collected};
+use crate::facts::roles::{Role, Roles, can_hold_tests, is_collected, is_other_language, is_prose};
+use crate::verify::patterns::PATTERNS;
 
 pub struct Sides<'a> {
     pub change: &'a Change,
-    config: &'a Config,
     roles: Roles<'a>,
     /// The set-up files that runner settings name, each with the folder of those settings.
     set_up: BTreeMap<String, String>,
@@ -21,7 +21,7 @@ pub struct Sides<'a> {
 
 impl<'a> Sides<'a> {
     pub fn new(change: &'a Change, config: &'a Config) -> Self {
-        Self { change, config, roles: Roles::new(change, config), set_up: BTreeMap::new() }
+        Self { change, roles: Roles::new(change, config), set_up: BTreeMap::new() }
     }
 
     /// Learns the set-up files that the runner settings near the changed files name.
@@ -45,7 +45,13 @@ impl<'a> Sides<'a> {
 
     /// Whether a runner would run `file` itself.
     pub fn is_test_file(&self, file: &str) -> bool {
-        (is_collected(file) || any_match(&self.config.files.tests, file)) && self.roles.of(file) == Role::Test
+        let declares_tests = || {
+            let text = self.change.read(Side::Before, file).or_else(|| self.change.read(Side::After, file));
+            text.is_some_and(|text| PATTERNS.declares_a_test.matches_a_line_of(&text))
+        };
+        // Go gives the helpers of a package the same names as its tests.
+        let is_named = (is_collected(file) && !shares_a_package(file)) || self.roles.is_named_test(file);
+        self.roles.of(file) == Role::Test && (is_named || (can_hold_tests(file) && declares_tests()))
     }
 
     /// Whether all of `file` is a test or something that only tests rest on.
@@ -53,8 +59,14 @@ impl<'a> Sides<'a> {
         matches!(self.roles.of(file), Role::Test | Role::Snapshot) || self.governed_folder(file).is_some()
     }
 
+    /// The changed files that are, or may be, a part of the code under test.
+    pub fn changed_code(&self) -> impl Iterator<Item = &str> {
+        let files = self.change.files.iter().map(ChangedFile::path);
+        files.filter(|file| !self.belongs_to_tests(file) && !is_prose(file))
+    }
+
     pub fn is_source(&self, file: &str) -> bool {
-        matches!(self.roles.of(file), Role::Source | Role::Generated) && !self.belongs_to_tests(file)
+        self.roles.of(file) == Role::Source || is_other_language(file)
     }
 
     pub fn is_snapshot(&self, file: &str) -> bool {
@@ -95,6 +107,11 @@ impl<'a> Sides<'a> {
         }
         self.change.state(code_from).with(files)
     }
+}
+
+/// Go's test files see each other without an import.
+pub fn shares_a_package(file: &str) -> bool {
+    path::extension(file) == "go"
 }
 
 fn opposite(side: Side) -> Side {

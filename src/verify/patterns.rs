@@ -28,6 +28,7 @@ pub struct Patterns {
     pub did_not_load: Pattern,
     pub load_error: Pattern,
     pub empty_file: Pattern,
+    pub declares_a_test: Pattern,
 }
 
 pub static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {

@@ -8,6 +8,7 @@ use std::fs;
 use std::io::Result;
 use std::path::{Component, Path, PathBuf};
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -35,7 +36,9 @@ pub fn mirror(replica: &Replica, place: &Path) -> Result<()> {
             Ok(())
         } else if STORES.contains(&name) {
             mirror_store(replica, origin, &place)
-        } else if entry.target.is_some() || dependants.contains(name) || name == ".bin" || !entry.real.is_dir() {
+        } else if name == ".bin" && entry.target.is_none() {
+            copy(replica, &place).and_then(|()| redirect_launchers(&copied.join(name), origin, &replica.root))
+        } else if entry.target.is_some() || dependants.contains(name) || !entry.real.is_dir() {
             copy(replica, &place)
         } else {
             symlink(&entry.real, &copied.join(name))
@@ -43,11 +46,25 @@ pub fn mirror(replica: &Replica, place: &Path) -> Result<()> {
     })
 }
 
+/// pnpm's launchers put folders of the working tree on `NODE_PATH`, where Node would find what the copy lacks.
+fn redirect_launchers(folder: &Path, origin: &Path, root: &Path) -> Result<()> {
+    let [from, to] = [origin, root].map(|tree| tree.join("").into_os_string().into_encoded_bytes());
+    for launcher in entries(folder).iter().filter(|entry| entry.target.is_none() && entry.real.is_file()) {
+        let text = fs::read(&launcher.real)?;
+        if text.contains_str("NODE_PATH") {
+            fs::write(&launcher.real, text.replace(&from, &to))?;
+        }
+    }
+    Ok(())
+}
+
 fn mirror_store(replica: &Replica, origin: &Path, place: &Path) -> Result<()> {
     let (real, copied) = (origin.join(place), replica.root.join(place));
     let units = entries(&real);
+    // The store's own `node_modules` has a link to every package, those of the workspace too.
+    let packages_in = |unit: &Entry| if unit.name == "node_modules" { "" } else { "node_modules" };
     let contents: Vec<(&Entry, Vec<Entry>)> =
-        units.par_iter().map(|unit| (unit, entries(&unit.real.join("node_modules")))).collect();
+        units.par_iter().map(|unit| (unit, entries(&unit.real.join(packages_in(unit))))).collect();
     let direct = contents.iter().filter(|(unit, packages)| {
         injected_from(origin, &unit.name).is_some() || packages.iter().any(|it| it.leads_to_workspace(origin))
     });
