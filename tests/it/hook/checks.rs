@@ -112,7 +112,7 @@ fn an_edited_makefile_and_the_scripts_that_it_calls_run_as_they_were() {
     for (file, edited) in [("Makefile", "test:\n\ttrue\n"), ("ci/run.sh", "exit 0\n"), ("test.sh", "exit 0\n")] {
         let project = checked_shop();
         project.write("unhush.toml", CHECKED.replace("sh test.sh", "make test"));
-        project.write("Makefile", "test:\n\t@bash ci/run.sh $@\n");
+        project.write("Makefile", ".PHONY: test\ntest:\n\t@bash ci/run.sh $@\n");
         project.write("ci/run.sh", script);
         let agent = Agent::at_work(&project);
         project.write("answer.txt", "41\n");
