@@ -1,7 +1,9 @@
 //! Which findings still stand at the tip.
 //!
-//! A commit is judged again with the tip's version of each file that had a finding, and a finding stands if it
-//! comes up again. So moves and reformatting do not hide it, and a repair in any form ends it.
+//! A finding stands if nobody has edited its code since. Otherwise its commit is judged again with the tip's version
+//! of the file, and it stands if it comes up again. So reformatting does not hide it, and a repair ends it.
+
+use std::ops::Range;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -9,9 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Failure, Flagged, Terms, contained};
-use crate::change::{Change, Repo, State, Version};
+use crate::change::{Change, ChangedFile, Repo, State, Version};
 use crate::finding::{Excerpt, Finding};
 use crate::judge::judge;
+
+/// A test can be repaired beside the lines that its finding shows.
+const LINES_AROUND_A_TEST: u32 = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Place {
@@ -26,42 +31,33 @@ type Moves = FxHashMap<String, Option<String>>;
 pub(super) fn mark(repo: &Repo, commits: &mut [Flagged], tip: &State, terms: &Terms) -> Vec<Failure> {
     let mut moves = Moves::default();
     let followed: Vec<Result<()>> = commits.iter().map(|flagged| follow(repo, flagged, tip, &mut moves)).collect();
-    let again: Vec<Result<Vec<Finding>>> = (commits.par_iter().zip(followed))
-        .map(|(flagged, followed)| followed.and_then(|()| contained(|| judge_again(repo, flagged, tip, &moves, terms))))
+    let places: Vec<Result<Vec<Option<Place>>>> = (commits.par_iter().zip(followed).with_max_len(1))
+        .map(|(flagged, done)| done.and_then(|()| contained(|| places_at_tip(repo, flagged, tip, &moves, terms))))
         .collect();
 
     // Where a fault was made, repaired and made again, the newest commit is the one that brought it.
-    let mut claimed: FxHashSet<(String, Place, String)> = FxHashSet::default();
+    let mut owners = FxHashMap::default();
     let mut failures = Vec::new();
-    for (Flagged { commit, verdict, standing }, again) in commits.iter_mut().zip(again) {
-        let again = again.unwrap_or_else(|error| {
+    for (Flagged { commit, verdict, standing }, places) in commits.iter_mut().zip(places) {
+        let places = places.unwrap_or_else(|error| {
             let why = format!("its findings cannot be followed to the tip: {error:#}");
             failures.push(Failure { id: commit.id, subject: commit.subject.clone(), why });
             Vec::new()
         });
-        let mut by_kind: FxHashMap<(&str, &str), Vec<Option<Key>>> = FxHashMap::default();
-        for finding in &again {
-            by_kind.entry((&finding.rule, &finding.path)).or_default().push(Some(Key::of(finding)));
+        for ((finding, standing), place) in verdict.findings.iter().zip(standing).zip(places) {
+            let Some(place) = place else { continue };
+            // Removed code has no line of its own, so its text tells it apart.
+            let removed = finding.after.is_none().then(|| letters(&finding.before));
+            let owner = owners.entry((finding.rule.clone(), place.clone(), removed)).or_insert(commit.id);
+            *standing = (*owner == commit.id).then_some(place);
         }
-        let mut own_claims = Vec::new();
-        for (finding, standing) in verdict.findings.iter().zip(standing) {
-            let Some(path) = path_at_tip(&finding.path, &moves) else { continue };
-            let Some(candidates) = by_kind.get_mut(&(finding.rule.as_str(), path)) else { continue };
-            let key = Key::of(finding);
-            let same = |slot: &&mut Option<Key>| {
-                slot.as_ref().is_some_and(|other| key.is_same(other) && !claimed.contains(&other.claim()))
-            };
-            let claim = candidates.iter_mut().find(same).and_then(Option::take).map(|found| found.claim());
-            *standing = claim.as_ref().map(|(_, place, _)| place.clone());
-            own_claims.extend(claim);
-        }
-        claimed.extend(own_claims);
     }
     failures
 }
 
-fn path_at_tip<'a>(path: &'a str, moves: &'a Moves) -> Option<&'a str> {
-    moves.get(path).map_or(Some(path), Option::as_deref)
+/// A file that the commit itself deleted has gone nowhere since.
+fn path_at_tip<'a>(path: &'a str, after: &State, moves: &'a Moves) -> Option<&'a str> {
+    moves.get(path).filter(|_| after.file(path).is_some()).map_or(Some(path), Option::as_deref)
 }
 
 /// Learns where this commit's files went, if the tip no longer has them.
@@ -80,32 +76,88 @@ fn follow(repo: &Repo, flagged: &Flagged, tip: &State, moves: &mut Moves) -> Res
     Ok(())
 }
 
-/// The commit's findings as they would be with the tip's version of their files, under the tip's paths.
-fn judge_again(repo: &Repo, flagged: &Flagged, tip: &State, moves: &Moves, terms: &Terms) -> Result<Vec<Finding>> {
-    let original = repo.change_of(flagged.commit.id)?;
-    let paths: FxHashSet<&str> = flagged.verdict.findings.iter().map(|finding| finding.path.as_str()).collect();
-    let edited_since = |path: &str| {
-        let (then, now) = (original.after.file(path), tip.file(path_at_tip(path, moves)?)?);
-        // The file keeps its old path here, so that its imports still resolve.
-        let copy = || now.with_bytes(|bytes| Version::in_memory(path.to_owned(), now.mode, bytes.to_vec()));
-        then.is_none_or(|then| !then.same_content(&now)).then(|| (path.to_owned(), copy()))
+/// For each of the commit's findings, where it still stands.
+fn places_at_tip(
+    repo: &Repo,
+    flagged: &Flagged,
+    tip: &State,
+    moves: &Moves,
+    terms: &Terms,
+) -> Result<Vec<Option<Place>>> {
+    let (findings, after) = (&flagged.verdict.findings, repo.files_at(Some(flagged.commit.id))?);
+    // Each file keeps its old path here, so that its imports still resolve.
+    let at_tip = |path: &str| {
+        let now = tip.file(path_at_tip(path, &after, moves)?)?;
+        Some((path.to_owned(), now.with_bytes(|bytes| Version::in_memory(path.to_owned(), now.mode, bytes.to_vec()))))
     };
-    let edits: Vec<_> = paths.iter().filter_map(|path| edited_since(path)).collect();
-    let mut findings = if edits.is_empty() {
-        flagged.verdict.findings.clone()
-    } else {
-        let change = Change::between(original.before.clone(), original.after.with(edits), String::new())?;
-        judge(&change, &(terms.governing)(&original)?)?.findings
-    };
-    for finding in &mut findings {
-        if let Some(Some(moved)) = moves.get(&finding.path) {
-            finding.path.clone_from(moved);
+    let paths: FxHashSet<&str> = findings.iter().map(|finding| finding.path.as_str()).collect();
+    let since = Change::between(after.clone(), after.with(paths.into_iter().filter_map(at_tip)), String::new())?;
+
+    let mut lines = vec![None; findings.len()];
+    let mut in_doubt: Vec<(usize, &ChangedFile)> = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        match since.file(&finding.path) {
+            None => lines[index] = Some(finding.line),
+            Some(file) if is_untouched(finding, file) => lines[index] = Some(line_since(finding.line, file).start),
+            Some(file) => in_doubt.push((index, file)),
         }
     }
-    Ok(findings)
+    since.ensure_all_read()?;
+    if !in_doubt.is_empty() {
+        judge_again(&repo.change_of(flagged.commit.id)?, findings, &in_doubt, &mut lines, terms)?;
+    }
+    let place = |(finding, line): (&Finding, Option<u32>)| {
+        Some(Place { path: path_at_tip(&finding.path, &after, moves)?.to_owned(), line: line? })
+    };
+    Ok(findings.iter().zip(lines).map(place).collect())
 }
 
-/// A finding with its code reduced to what no formatter changes.
+/// Fills in the `lines` of the findings in doubt, each given by its index and with the later edits of its file.
+fn judge_again(
+    original: &Change,
+    findings: &[Finding],
+    in_doubt: &[(usize, &ChangedFile)],
+    lines: &mut [Option<u32>],
+    terms: &Terms,
+) -> Result<()> {
+    let edited = original.after.with(in_doubt.iter().map(|(_, file)| (file.path().to_owned(), file.after.clone())));
+    let change = Change::between(original.before.clone(), edited, String::new())?;
+    let mut again = judge(&change, &(terms.governing)(original)?)?.findings;
+    let settled = findings.iter().zip(&*lines).filter_map(|(it, line)| Some((&it.rule, &it.path, (*line)?)));
+    let settled: FxHashSet<_> = settled.collect();
+    again.retain(|other| !settled.contains(&(&other.rule, &other.path, other.line)));
+    let mut again: Vec<Key> = again.iter().map(Key::of).collect();
+    for &(index, file) in in_doubt {
+        let key = Key::of(&findings[index]);
+        let region = line_since(key.finding.line, file);
+        let scores = again.iter().enumerate().filter_map(|(at, other)| Some((key.likeness(other, &region)?, at)));
+        lines[index] = scores.min().map(|(_, at)| again.remove(at).finding.line);
+    }
+    Ok(())
+}
+
+fn is_untouched(finding: &Finding, since: &ChangedFile) -> bool {
+    let Some(code) = finding.after.as_ref().filter(|code| !code.text.ends_with("\n…")) else { return false };
+    let margin = if finding.tests.is_empty() { 0 } else { LINES_AROUND_A_TEST };
+    let first = code.line.saturating_sub(1 + margin);
+    let end = code.line.saturating_sub(1) + code.text.lines().count() as u32 + margin;
+    since.hunks().iter().all(|hunk| hunk.before.end <= first || hunk.before.start >= end)
+}
+
+/// Where a line stands after the later edits, or the lines that replaced it. Both count from 1.
+fn line_since(line: u32, since: &ChangedFile) -> Range<u32> {
+    match since.hunks().iter().rfind(|hunk| hunk.before.start < line) {
+        Some(hunk) if line <= hunk.before.end => hunk.after.start + 1..hunk.after.end + 1,
+        Some(hunk) => line - hunk.before.end + hunk.after.end..line - hunk.before.end + hunk.after.end + 1,
+        None => line..line + 1,
+    }
+}
+
+/// Code reduced to what no formatter changes.
+fn letters(excerpt: &Option<Excerpt>) -> String {
+    excerpt.iter().flat_map(|excerpt| excerpt.text.chars()).filter(|letter| letter.is_alphanumeric()).collect()
+}
+
 struct Key<'a> {
     finding: &'a Finding,
     before: String,
@@ -114,27 +166,20 @@ struct Key<'a> {
 
 impl<'a> Key<'a> {
     fn of(finding: &'a Finding) -> Self {
-        let letters = |excerpt: &Option<Excerpt>| {
-            excerpt.iter().flat_map(|excerpt| excerpt.text.chars()).filter(|letter| letter.is_alphanumeric()).collect()
-        };
         Self { finding, before: letters(&finding.before), after: letters(&finding.after) }
     }
 
-    /// For two findings of one rule in one file, judged from the same start.
-    fn is_same(&self, other: &Self) -> bool {
+    /// `None` if `other` is another finding; less is more alike. `region` is where this one's line has gone.
+    fn likeness(&self, other: &Self, region: &Range<u32>) -> Option<(bool, bool)> {
         let (ours, theirs) = (self.finding, other.finding);
-        match (self.before.is_empty(), self.after.is_empty()) {
-            (true, true) => ours.message == theirs.message,
-            (false, _) if self.before == other.before => true,
-            (_, false) if self.after == other.after => true,
-            _ => !ours.tests.is_empty() && ours.tests == theirs.tests && ours.message == theirs.message,
+        if (&ours.rule, &ours.path) != (&theirs.rule, &theirs.path) {
+            return None;
         }
-    }
-
-    /// What only one commit can have brought. Removed code has no place of its own, so its text stands in.
-    fn claim(&self) -> (String, Place, String) {
-        let Finding { rule, path, line, after, .. } = self.finding;
-        let removed = if after.is_none() { self.before.clone() } else { String::new() };
-        (rule.clone(), Place { path: path.clone(), line: *line }, removed)
+        let in_place = region.contains(&theirs.line);
+        let same = |one: &String, other: &String| !one.is_empty() && one == other;
+        let same_code = same(&self.before, &other.before) || same(&self.after, &other.after);
+        let has_no_code = ours.before.is_none() && ours.after.is_none();
+        let same_subject = if ours.tests.is_empty() { in_place || has_no_code } else { ours.tests == theirs.tests };
+        (same_code || (same_subject && ours.message == theirs.message)).then_some((!same_code, !in_place))
     }
 }

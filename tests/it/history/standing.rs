@@ -77,3 +77,20 @@ fn equal_lines_from_two_commits_each_keep_their_own_commit_until_the_file_goes()
     project.commit("drop the cart");
     assert_eq!(fates(&project), ["two: type-check-suppressed gone", "one: type-check-suppressed gone"]);
 }
+
+#[test]
+fn a_cast_stands_while_its_line_is_edited_and_ends_when_it_is_taken_out() {
+    let (cast, edited) = ("send(order as any);\n", "\nsend(order as any, retries);\n");
+    let edits =
+        [("cast", "send.ts", cast), ("edit", "send.ts", edited), ("repair", "send.ts", "send(order, retries);\n")];
+    assert_eq!(fates(&after(&edits[..2])), ["cast: unsafe-cast send.ts:2"]);
+    assert_eq!(fates(&after(&edits)), ["cast: unsafe-cast gone"]);
+}
+
+#[test]
+fn a_deleted_test_file_stands_though_the_findings_inside_it_are_gone() {
+    let project = after(&[("note", "cart.test.js", &format!("{PASSING}// @ts-nocheck\n"))]);
+    project.remove("cart.test.js");
+    project.commit("delete");
+    assert_eq!(fates(&project), ["delete: test-deleted cart.test.js:3", "note: type-check-suppressed gone"]);
+}
