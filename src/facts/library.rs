@@ -64,14 +64,17 @@ impl<'c> Library<'c> {
         let side = if self.change.file(file).is_some() { side } else { Side::Before };
         self.documents.get((side, file.to_owned()), || {
             let (text, grammar) = (self.change.read(side, file)?, pack::grammar_of(file)?);
- fold::parse_helpers(file, &text, grammar).or_else(|| Document::parse(file, &text, grammar).ok())
+            fold::parse_helpers(file, &text, grammar).or_else(|| Document::parse(file, &text, grammar).ok())
         })
     }
 
     /// All the tests of a file, the untouched ones too.
     pub fn tests(&self, side: Side, file: &str) -> Arc<Vec<Test>> {
         self.tests.get((side, file.to_owned()), || {
-            let document = self.change.read(side, file).and_then(|text| Document::parse(file, &text, pack::grammar_of(file)?).ok());
+            let document = self
+                .change
+                .read(side, file)
+                .and_then(|text| Document::parse(file, &text, pack::grammar_of(file)?).ok());
             Arc::new(document.map(|document| tests::extract(&document, side, self, &|_| false)).unwrap_or_default())
         })
     }

@@ -142,7 +142,9 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             survivors.retain_unique(comparison, check, &mut atoms);
             !atoms.is_empty()
         };
-        match loss.filter(|loss| !matches!(loss.change, Change::Deleted | Change::Weakened) || loss.atoms.is_empty() || is_unique(loss)) {
+        match loss.filter(|loss| {
+            !matches!(loss.change, Change::Deleted | Change::Weakened) || loss.atoms.is_empty() || is_unique(loss)
+        }) {
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }

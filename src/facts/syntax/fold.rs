@@ -29,7 +29,9 @@ pub fn parse(file: &ChangedFile, grammar: &'static Grammar, is_test: bool) -> Op
     if folds.is_empty() {
         return None;
     }
-    let parse_side = |side: usize| sides[side].parse_without(folds.iter().map(|fold| fold[side].clone()), &versions[side].path, grammar);
+    let parse_side = |side: usize| {
+        sides[side].parse_without(folds.iter().map(|fold| fold[side].clone()), &versions[side].path, grammar)
+    };
     let (before, after) = rayon::join(|| parse_side(0), || parse_side(1));
     Some([before?, after?])
 }
@@ -277,7 +279,12 @@ impl<'t> Outline<'t> {
         }
     }
 
-    fn parse_without(&self, folds: impl Iterator<Item = Lines>, path: &str, grammar: &'static Grammar) -> Option<Arc<Document>> {
+    fn parse_without(
+        &self,
+        folds: impl Iterator<Item = Lines>,
+        path: &str,
+        grammar: &'static Grammar,
+    ) -> Option<Arc<Document>> {
         let (text, placeholders) = self.without(folds);
         let document = Document::parse(path, &text.into(), grammar).ok()?;
         let in_place = placeholders.iter().all(|at| document.comments_in(*at..at + 1).len() == 1);

@@ -5,6 +5,8 @@ mod html;
 mod json;
 mod text;
 
+use rustc_hash::FxHashMap;
+
 use super::count;
 use crate::change::log::Commit;
 use crate::history::History;
@@ -51,7 +53,9 @@ fn details(history: &History) -> String {
 }
 
 fn names(commit: &Commit) -> String {
-    commit.authors.iter().map(|person| person.name.as_str()).collect::<Vec<_>>().join(", ")
+    let mut names: Vec<&str> = commit.authors.iter().map(|person| person.name.as_str()).collect();
+    names.dedup();
+    names.join(", ")
 }
 
 /// Totals with a name in the first column and numbers in the others.
@@ -69,11 +73,16 @@ fn by_rule(history: &History) -> Table {
 }
 
 fn by_author(history: &History) -> Table {
-    let rows = history.totals.authors().into_iter().map(|author| {
+    let authors = history.totals.authors();
+    let mut namesakes: FxHashMap<&str, usize> = FxHashMap::default();
+    authors.iter().for_each(|author| *namesakes.entry(&author.person.name).or_default() += 1);
+    let rows = authors.iter().map(|author| {
+        let person = &author.person;
+        let name = if namesakes[person.name.as_str()] > 1 { person.to_string() } else { person.name.clone() };
         let tally = author.tally;
         let [commits, blocked, block, warn] =
             [tally.commits, tally.blocked, tally.block, tally.warn].map(|n| n.to_string());
-        vec![author.person.to_string(), commits, blocked, tally.blocked_share(), block, warn]
+        vec![name, commits, blocked, tally.blocked_share(), block, warn]
     });
     Table { heads: &["author or co-author", "commits", "blocked", "share", "block", "warn"], rows: rows.collect() }
 }

@@ -76,12 +76,7 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 fn side(name: &str, excerpt: &Option<Excerpt>, words: &[&str], differs: impl Fn(u32) -> bool) -> String {
-    let Some(excerpt) = excerpt else {
-        let what = if name == "before" { "not there" } else { "gone" };
-        return format!(
-            r#"<figure class="absent"><figcaption>{name}</figcaption><p class="muted">{what}</p></figure>"#
-        );
-    };
+    let Some(excerpt) = excerpt else { return String::new() };
     let mut marked = String::new();
     for (index, word) in (0..).zip(words) {
         let _ = match markup(word) {
