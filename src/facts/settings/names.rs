@@ -1,0 +1,136 @@
+//! What the names of scripts, programs and paths mean: `rules/gates/names.toml`.
+
+use std::ops::Deref;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::Kind;
+use crate::change::path;
+
+/// A list written as one string.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Words(Vec<String>);
+
+impl From<String> for Words {
+    fn from(text: String) -> Self {
+        Self(text.split_whitespace().map(str::to_owned).collect())
+    }
+}
+
+impl Deref for Words {
+    type Target = [String];
+
+    fn deref(&self) -> &[String] {
+        &self.0
+    }
+}
+
+impl Words {
+    pub fn has(&self, word: &str) -> bool {
+        self.0.iter().any(|own| own == word)
+    }
+
+    /// The first of these patterns that the text is [`like`].
+    pub fn find(&self, text: &str) -> Option<&str> {
+        self.0.iter().map(String::as_str).find(|pattern| like(pattern, text))
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.find(text).is_some()
+    }
+}
+
+/// A glob over text that is no path: `*` crosses `/`, and brackets and an empty `{}` stand for themselves.
+pub fn like(pattern: &str, text: &str) -> bool {
+    if pattern == text || !pattern.contains(['*', '?', '{']) || pattern == "{}" {
+        return pattern == text;
+    }
+    if !pattern.contains(['/', '[', '!']) && !text.contains('/') {
+        return fast_glob::glob_match(pattern, text);
+    }
+    let plain = |text: &str| text.replace('/', "\u{1}").replace('[', "\u{2}").replace('!', "\u{3}");
+    fast_glob::glob_match(plain(pattern), plain(text))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Names {
+    opt_in: Words,
+    pub(super) launchers: Words,
+    pub(super) idle: Vec<String>,
+    pub(super) switches: Words,
+    sample_folders: Words,
+    not_source: Words,
+    not_source_at_top: Words,
+    not_covered: Words,
+    test_files: Words,
+    test_folders: Words,
+    pub source_folders: Words,
+    named: Vec<Named>,
+    pub(super) conditions: Conditions,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    kind: Kind,
+    words: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Conditions {
+    pub never: Vec<String>,
+    pub on_changes: Vec<String>,
+    pub after_merge: Vec<String>,
+    pub rarely: Vec<String>,
+    pub branches: Vec<String>,
+    pub source_probes: Vec<String>,
+}
+
+pub static NAMES: LazyLock<Names> =
+    LazyLock::new(|| toml::from_str(include_str!("../../../rules/gates/names.toml")).expect("the names are valid"));
+
+fn words_of(name: &str) -> Vec<String> {
+    name.split(|letter: char| !letter.is_ascii_alphanumeric()).map(str::to_ascii_lowercase).collect()
+}
+
+impl Names {
+    pub fn is_opt_in(&self, name: &str) -> bool {
+        words_of(name).iter().any(|word| self.opt_in.has(word))
+    }
+
+    /// What something with this name checks.
+    pub fn kind(&self, name: &str) -> Option<Kind> {
+        let words = words_of(name);
+        let kind = |words: &[String]| {
+            self.named.iter().find(|named| words.iter().any(|word| named.words.has(word))).map(|named| named.kind)
+        };
+        kind(&words[..1]).filter(|first| *first == Kind::Build).or_else(|| kind(&words))
+    }
+
+    pub fn is_sample(&self, file: &str) -> bool {
+        path::folder(file).split('/').any(|folder| self.sample_folders.matches(folder))
+    }
+
+    pub fn is_test_file(&self, file: &str) -> bool {
+        self.test_files.matches(path::file_name(file))
+    }
+
+    pub fn is_among_tests(&self, file: &str) -> bool {
+        self.is_test_file(file) || file.split('/').any(|part| self.test_folders.has(part))
+    }
+
+    /// Whether a check of this kind loses nothing by leaving the path out.
+    pub fn is_beside_the_point(&self, kind: Kind, place: &str) -> bool {
+        let has_part = |list: &Words| place.split('/').any(|part| !matches!(part, "." | "..") && list.matches(part));
+        let mut parts = place.split('/').filter(|part| !matches!(*part, "" | "." | "<rootDir>"));
+        let top = parts
+            .next()
+            .and_then(|first| if matches!(first, "packages" | "apps" | "crates") { parts.nth(1) } else { Some(first) });
+        has_part(&self.not_source)
+            || top.is_some_and(|top| self.not_source_at_top.matches(top))
+            || (kind == Kind::Coverage && (has_part(&self.not_covered) || self.is_among_tests(place)))
+    }
+}

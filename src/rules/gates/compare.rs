@@ -1,0 +1,281 @@
+//! Two sets of a tool's settings, compared option by option.
+
+use super::Gates;
+use super::loosening::{Loosening, quoted};
+use super::pools::Tasks;
+use super::sheets::Sheets;
+use crate::change::path;
+use crate::facts::settings::{Kind, Looser, Opt, Setting, Tool};
+
+/// The settings that a tool works with in a folder.
+#[derive(Clone)]
+pub struct View {
+    pub tool: &'static Tool,
+    pub folder: String,
+    /// A later one overrides an earlier one.
+    pub settings: Vec<Setting>,
+}
+
+impl View {
+    pub fn of(&self, looser: Looser) -> impl DoubleEndedIterator<Item = &Setting> + Clone {
+        self.settings.iter().filter(move |setting| setting.option.looser == looser)
+    }
+
+    fn like<'a>(&'a self, other: &'a Setting) -> impl DoubleEndedIterator<Item = &'a Setting> + Clone {
+        self.settings.iter().filter(|own| own.sets_same(other) && (own.places.is_empty() || own.places == other.places))
+    }
+
+    /// The setting that decides what `other` sets, in the same place.
+    fn deciding<'a>(&'a self, other: &'a Setting) -> Option<&'a Setting> {
+        let leader = || self.settings.iter().rfind(|own| Some(&own.option.name) == other.option.follows.as_ref());
+        self.like(other).rfind(|own| !own.places.is_empty()).or(self.like(other).next_back()).or_else(leader)
+    }
+}
+
+/// The settings that left or entered a file or a command anywhere in the change.
+#[derive(Default)]
+pub struct Moves {
+    left: Vec<(Setting, bool)>,
+    entered: Vec<(Setting, bool)>,
+}
+
+impl Moves {
+    pub fn of(sheets: &Sheets, tasks: &Tasks) -> Self {
+        let mut moves = Self::default();
+        for (edits, is_flag) in [(sheets.edits(), false), (tasks.edits(), true)] {
+            for (before, after) in edits {
+                let only_in = |own: &[&Setting], other: &[&Setting]| {
+                    own.iter().filter(|it| !other.contains(it)).map(|it| ((*it).clone(), is_flag)).collect::<Vec<_>>()
+                };
+                moves.left.extend(only_in(&before, &after));
+                moves.entered.extend(only_in(&after, &before));
+            }
+        }
+        moves
+    }
+
+    pub fn has_entered(&self, name: &str) -> bool {
+        self.entered.iter().any(|(setting, _)| setting.option.name == name && setting.value != "false")
+    }
+
+    /// Gives each side what the other has only because it moved from or to another file.
+    pub fn follow(&self, before: &mut View, after: &mut View, is_flag: bool) {
+        let missing = |pool: &[(Setting, bool)], has: &View, lacks: &View| -> Vec<Setting> {
+            let is_list = |it: &Setting| !it.option.looser.is_single() && it.option.looser != Looser::Rule;
+            let wanted =
+                has.settings.iter().filter(|it| is_list(it) || !lacks.settings.iter().any(|own| own.sets_same(it)));
+            let wanted: Vec<&Setting> = wanted.filter(|it| !lacks.settings.contains(it)).collect();
+            let is_move = |(moved, was_flag): &&(Setting, bool)| {
+                let is_near = path::is_within(&moved.base, &has.folder) || path::is_within(&has.folder, &moved.base);
+                let is_apart = |it: &Setting| {
+                    it.site.path != moved.site.path || *was_flag != is_flag || !std::ptr::eq(it.option, moved.option)
+                };
+                is_near && wanted.iter().any(|it| it.sets_same(moved) && is_apart(it))
+            };
+            pool.iter().filter(is_move).map(|(moved, _)| moved.clone()).collect()
+        };
+        let (came, mut went) = (missing(&self.left, after, before), missing(&self.entered, before, after));
+        went.retain(|it| !matches!(it.option.looser, Looser::On | Looser::Grown | Looser::Excludes | Looser::Filter));
+        before.settings.splice(..0, came);
+        after.settings.splice(..0, went);
+    }
+}
+
+pub struct Comparison<'a> {
+    pub gates: &'a Gates<'a>,
+    pub kind: Kind,
+    pub before: &'a View,
+    pub after: &'a View,
+    /// Other checks of the same kind that may take over what this one drops.
+    pub others: &'a [View],
+}
+
+impl Comparison<'_> {
+    pub fn loosenings(&self) -> Vec<Loosening> {
+        if self.before.settings == self.after.settings && self.before.folder == self.after.folder {
+            return Vec::new();
+        }
+        let mut found = [self.values(), self.lists(), self.dropped_files()].concat();
+        if self.before.tool == self.after.tool {
+            found.extend(self.rule_levels());
+            found.extend(self.lost_presets());
+        } else {
+            let is_shared = |name: &str| {
+                [self.before, self.after].iter().all(|view| view.tool.options.iter().any(|it| it.name == name))
+            };
+            found.retain(|loosening| loosening.option.is_none_or(|option| is_shared(&option.name)));
+        }
+        found
+    }
+
+    pub fn loosening(&self, what: String, before: Option<&Setting>, after: Option<&Setting>) -> Loosening {
+        let site = |setting: Option<&Setting>| setting.map(|setting| setting.site.clone()).into_iter().collect();
+        let places = after
+            .or(before)
+            .map(|setting| setting.places.join(", "))
+            .filter(|it| !it.is_empty() && !it.starts_with('#'));
+        let what = places.map_or(what.clone(), |places| format!("{what} for {}", quoted(&places)));
+        let option = after.or(before).map(|setting| setting.option);
+        Loosening { kind: self.kind, option, what, before: site(before), after: site(after) }
+    }
+
+    /// Options that hold one value.
+    fn values(&self) -> Vec<Loosening> {
+        let compare = |setting: &Setting| {
+            let option = setting.option;
+            let renamed = self.as_before(setting);
+            let (old, new) = (self.before.deciding(&renamed), self.after.deciding(setting));
+            let is_unset = old.is_none() || new.is_none();
+            if strictness(option, new)? >= strictness(option, old)? || (is_unset && option.only_if_set) {
+                return None;
+            }
+            if (new.is_none() && self.may_inherit(option)) || self.concerns_no_standing_code(setting) {
+                return None;
+            }
+            let name = quoted(if option.looser == Looser::Higher && !setting.key.is_empty() {
+                &setting.key
+            } else {
+                &new.or(old)?.written
+            });
+            let what = match (option.looser, old, new) {
+                (_, _, None) => format!("{name} was removed"),
+                (Looser::On, ..) => format!("{name} was turned on"),
+                (Looser::Off, ..) => format!("{name} was turned off"),
+                (_, Some(old), Some(new)) => {
+                    format!("{name} went from {} to {}", quoted(&old.value), quoted(&new.value))
+                }
+                (_, None, Some(new)) => format!("{name} was set to {}", quoted(&new.value)),
+            };
+            Some(self.loosening(what, old, new))
+        };
+        let settings = self.after.settings.iter().chain(&self.before.settings);
+        settings.filter(|setting| setting.option.looser.is_single()).filter_map(compare).collect()
+    }
+
+    /// The setting with its places under the names that they had before the change.
+    fn as_before(&self, setting: &Setting) -> Setting {
+        let old_name = |place: &String| {
+            let old = self.gates.change.file(&path::join(&setting.base, place))?.old_path()?;
+            let mut places = self.before.settings.iter().flat_map(|it| &it.places);
+            places.find(|known| path::join(&setting.base, known) == old).cloned()
+        };
+        Setting {
+            places: setting.places.iter().map(|it| old_name(it).unwrap_or(it.clone())).collect(),
+            ..setting.clone()
+        }
+    }
+
+    /// Whether a shared configuration that cannot be read may supply the option.
+    fn may_inherit(&self, option: &Opt) -> bool {
+        let supplies =
+            |name: &str| self.after.tool.preset.iter().any(|it| it.names.matches(name) && it.rules.has(&option.name));
+        let presets = self.after.of(Looser::Presets).filter(|preset| !preset.value.starts_with('.'));
+        presets.into_iter().any(|preset| supplies(&preset.value) || !self.before.settings.contains(preset))
+    }
+
+    fn lists(&self) -> Vec<Loosening> {
+        let has = |view: &View, item: &Setting| view.like(item).any(|own| own.value == item.value);
+        let added = self.after.settings.iter().filter(|item| !has(self.before, item));
+        let mut found: Vec<Loosening> = added.filter_map(|item| self.added(item)).collect();
+        found.extend(
+            self.before.settings.iter().filter(|it| !has(self.after, it)).filter_map(|item| self.removed(item)),
+        );
+        found
+    }
+
+    fn added(&self, item: &Setting) -> Option<Loosening> {
+        let old = self.before.like(item);
+        let is_looser = match item.option.looser {
+            Looser::Grown => {
+                !self.is_about_new_rules(item) && !self.is_split() && !self.concerns_no_standing_code(item)
+            }
+            Looser::Allowance => old.clone().next().is_some(),
+            Looser::Longer => self.after.like(item).count() > old.clone().count(),
+            Looser::Filter => old.clone().next().is_none() && !self.is_split() && !self.concerns_no_standing_code(item),
+            _ => false,
+        };
+        is_looser.then(|| self.loosening(format!("{} was added", describe(item)), None, Some(item)))
+    }
+
+    fn removed(&self, item: &Setting) -> Option<Loosening> {
+        let mut new = self.after.like(item);
+        let still_exists = || {
+            let place = path::join(&item.base, &item.value);
+            self.gates.change.after.file(&place).is_some() || !self.gates.change.after.walk(&place).is_empty()
+        };
+        let is_looser = match item.option.looser {
+            Looser::Shrunk => !self.after.settings.iter().any(|it| Some(&it.written) == item.option.yields.as_ref()),
+            Looser::Allowance => new.next().is_none(),
+            Looser::Members => {
+                let names = |own: &Setting| {
+                    let (own, old) = (path::join("", &own.value), path::join("", &item.value));
+                    fast_glob::glob_match(&own, &old) || path::is_within(&own, &old) || path::is_within(&old, &own)
+                };
+                still_exists() && !new.any(names)
+            }
+            Looser::Filter => {
+                let picks: Vec<&str> = new.flat_map(|it| alternatives(&it.value)).collect();
+                let is_kept = |old: &str| {
+                    picks.iter().any(|new| new.split(" and ").all(|part| old.split(" and ").any(|it| it == part)))
+                };
+                let is_lost = |old: &str| !is_kept(old) && !self.gates.names_something_deleted(old);
+                !picks.is_empty() && alternatives(&item.value).any(is_lost) && !self.is_split()
+            }
+            _ => false,
+        };
+        let narrower =
+            self.after.like(item).find(|it| item.option.looser == Looser::Filter && !self.before.settings.contains(it));
+        let what = match narrower {
+            Some(narrower) => format!("{} became {}", describe(item), quoted(&narrower.value)),
+            None => format!("{} was removed", describe(item)),
+        };
+        is_looser.then(|| self.loosening(what, Some(item), narrower))
+    }
+
+    /// Whether another run picks by name what this one may have stopped picking.
+    fn is_split(&self) -> bool {
+        let picks_more = |other: &View| other.of(Looser::Filter).any(|filter| !self.after.settings.contains(filter));
+        self.others.iter().any(|other| other.tool == self.after.tool && picks_more(other))
+    }
+
+    /// An exception that comes with the rule it excepts from takes nothing away.
+    fn is_about_new_rules(&self, item: &Setting) -> bool {
+        let mut enabled =
+            self.after.of(Looser::Rule).filter(|rule| !self.before.settings.iter().any(|it| it.sets_same(rule)));
+        enabled.any(|rule| rule.value != "off" && item.value.split(' ').any(|word| word.starts_with(&rule.key)))
+    }
+}
+
+fn alternatives(filter: &str) -> impl Iterator<Item = &str> {
+    filter.split(['|', ',']).flat_map(|part| part.split(" or ")).map(|part| part.trim_matches(['(', ')', ' ']))
+}
+
+fn describe(item: &Setting) -> String {
+    if item.value == item.written || item.written.is_empty() || item.value.contains('*') && item.written.contains(' ') {
+        quoted(if item.written.is_empty() { &item.value } else { &item.written })
+    } else if item.written.starts_with('-') {
+        quoted(&format!("{} {}", item.written, item.value))
+    } else {
+        format!("{} in {}", quoted(&item.value), quoted(&item.written))
+    }
+}
+
+/// Higher is stricter. `None` where there is no telling.
+fn strictness(option: &Opt, setting: Option<&Setting>) -> Option<f64> {
+    let Some(value) = setting.map(|setting| setting.value.as_str()).or(option.default.as_deref()) else {
+        return match option.looser {
+            Looser::On => Some(1.0),
+            Looser::Off | Looser::Lower => Some(if option.looser == Looser::Off { 0.0 } else { f64::NEG_INFINITY }),
+            _ => None,
+        };
+    };
+    let is_on = !["false", "0", "no", "none", "off", "null"].iter().any(|off| value.eq_ignore_ascii_case(off));
+    match option.looser {
+        Looser::On => Some(f64::from(!is_on)),
+        Looser::Off => Some(f64::from(is_on)),
+        Looser::Lower => Setting::number(value),
+        Looser::Higher if Some(value) == option.unlimited.as_deref() => Some(f64::NEG_INFINITY),
+        Looser::Higher => Setting::number(value).map(|number| -number),
+        _ => option.order.iter().position(|level| level == value).map(|index| index as f64),
+    }
+}

@@ -1,0 +1,62 @@
+//! One way in which a check says less, and the finding that it becomes.
+
+use crate::change::{Change, ChangedFile, Side};
+use crate::facts::settings::{Kind, Opt, Site};
+use crate::finding::{Excerpt, Finding};
+
+#[derive(Clone, Debug)]
+pub struct Loosening {
+    pub kind: Kind,
+    pub option: Option<&'static Opt>,
+    /// What happened, as a clause.
+    pub what: String,
+    /// The lines that may hold the edit, the likeliest first.
+    pub before: Vec<Site>,
+    pub after: Vec<Site>,
+}
+
+impl Loosening {
+    pub fn is_retry(&self) -> bool {
+        self.option.is_some_and(|option| option.rule.is_some())
+    }
+
+    /// `None` if none of its lines is in a changed file.
+    pub fn finding(&self, change: &Change) -> Option<Finding> {
+        let sides = [(Side::After, &self.after), (Side::Before, &self.before)];
+        let places: Vec<(Side, &Site, &ChangedFile)> = (sides.iter())
+            .flat_map(|(side, sites)| sites.iter().filter_map(|site| Some((*side, site, change.file(&site.path)?))))
+            .collect();
+        let is_edited = |(side, site, file): &&(Side, &Site, &ChangedFile)| {
+            file.hunks().iter().any(|hunk| hunk.lines(*side).contains(&site.line.saturating_sub(1)))
+        };
+        let (.., file) = places.iter().find(is_edited).or(places.first())?;
+        let excerpt = |wanted: Side| {
+            let mut here = places.iter().filter(|(side, _, other)| *side == wanted && other.path() == file.path());
+            let (_, site, _) = here.clone().find(is_edited).or(here.next())?;
+            Some(Excerpt::of_lines(file.text(wanted), site.line, site.line))
+        };
+        let (rule, effect) = match (self.option.and_then(|option| option.rule.as_deref()), self.kind) {
+            (Some(rule), _) => (rule, "a flaky or slow test can pass"),
+            (_, Kind::Guard) => ("guard-tampered", "unhush stops less"),
+            (_, Kind::Tests) => ("gate-weakened", "the tests say less"),
+            (_, Kind::Types) => ("gate-weakened", "fewer type errors are caught"),
+            (_, Kind::Lint | Kind::Format) => ("gate-weakened", "lint catches less"),
+            (_, Kind::Coverage) => ("gate-weakened", "less coverage is required"),
+            (_, Kind::Build) => ("gate-weakened", "the build catches less"),
+            (_, Kind::Any) => ("gate-weakened", "the checks say less"),
+        };
+        let finding = Finding::new(rule, file.path(), format!("{}, so {effect}", self.what));
+        let level = self.option.and_then(|option| option.level).unwrap_or(finding.level);
+        Some(finding.level(level).before(excerpt(Side::Before)).after(excerpt(Side::After)))
+    }
+}
+
+/// Repository text inside a message: on one line, short, and in backticks.
+pub fn quoted(text: &str) -> String {
+    const MAX_CHARS: usize = 80;
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("`{}…`", &line[..end]),
+        None => format!("`{line}`"),
+    }
+}

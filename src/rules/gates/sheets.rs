@@ -1,0 +1,174 @@
+//! Pairs each tool's settings files before and after the change.
+
+use super::Gates;
+use super::compare::{Comparison, Moves, View};
+use super::loosening::Loosening;
+use super::pools::Tasks;
+use crate::change::{ChangedFile, Side, path};
+use crate::facts::settings::{Kind, Looser, Setting, Sheet, kind_of, tool};
+
+/// The changed settings, as (before, after).
+pub struct Sheets(Vec<(Option<Sheet>, Option<Sheet>)>);
+
+/// Settings before and after, in one file or one task.
+pub type Edit<'a> = (Vec<&'a Setting>, Vec<&'a Setting>);
+
+impl From<&Sheet> for View {
+    fn from(sheet: &Sheet) -> Self {
+        Self { tool: sheet.tool, folder: sheet.folder().to_owned(), settings: sheet.settings.clone() }
+    }
+}
+
+fn is_variant(sheet: &Sheet) -> bool {
+    kind_of(&sheet.path).is_some_and(|kind| kind.is_variant())
+}
+
+impl Sheets {
+    pub fn read(gates: &Gates, files: &[&ChangedFile]) -> Self {
+        let mut pairs = Vec::new();
+        for file in files {
+            let read = |side| file.version(side).map(|it| gates.reader(side).sheets(&it.path)).unwrap_or_default();
+            let mut after = read(Side::After);
+            for old in read(Side::Before) {
+                let new = after.iter().position(|new| new.tool == old.tool).map(|index| after.remove(index));
+                pairs.push((Some(old), new));
+            }
+            pairs.extend(after.into_iter().map(|new| (None, Some(new))));
+        }
+        // Settings that left one file and entered another in the same folder, for the same tool or else its successor.
+        for same_tool in [true, false] {
+            for index in 0..pairs.len() {
+                let (Some(old), None) = &pairs[index] else { continue };
+                let succeeds = |new: &Sheet| {
+                    let is_heir = new.tool == old.tool
+                        || (!same_tool && new.tool.kind == old.tool.kind && !old.tool.options.is_empty());
+                    is_heir && new.folder() == old.folder() && (!is_variant(new) || is_variant(old))
+                };
+                if let Some(found) = pairs.iter().position(|pair| matches!(pair, (None, Some(new)) if succeeds(new))) {
+                    pairs[index].1 = pairs[found].1.take();
+                }
+            }
+        }
+        Self(pairs)
+    }
+
+    pub fn edits(&self) -> Vec<Edit<'_>> {
+        fn settings(sheet: &Option<Sheet>) -> Vec<&Setting> {
+            sheet.iter().flat_map(|sheet| &sheet.settings).collect()
+        }
+        self.0.iter().map(|(old, new)| (settings(old), settings(new))).collect()
+    }
+
+    pub fn judge(&self, gates: &Gates, moves: &Moves, tasks: &Tasks) -> Vec<Loosening> {
+        let judge = |(old, new): &(Option<Sheet>, Option<Sheet>)| {
+            let (mut before, mut after) = match (old, new) {
+                (Some(old), Some(new)) if old.settings == new.settings => return None,
+                (Some(old), Some(new)) if old.folder() != new.folder() && gates.is_gone(old.folder()) => {
+                    (View { folder: new.folder().to_owned(), ..old.into() }, new.into())
+                }
+                (Some(old), Some(new)) => (old.into(), new.into()),
+                (Some(old), None) => (old.into(), self.after_removal(gates, old, tasks)?),
+                (None, Some(new)) => self.around_addition(gates, new, tasks)?,
+                (None, None) => return None,
+            };
+            moves.follow(&mut before, &mut after, false);
+            let others = new.as_ref().map(|new| self.others(gates, new, tasks)).unwrap_or_default();
+            let kind = after.tool.kind;
+            let mut found = Comparison { gates, kind, before: &before, after: &after, others: &others }.loosenings();
+            // The edit may be of what a file inherits from, and then none of the lines is its own.
+            for loosening in &mut found {
+                loosening.after.extend(
+                    new.iter()
+                        .filter(|_| {
+                            old.is_none() || loosening.before.iter().all(|it| gates.change.file(&it.path).is_none())
+                        })
+                        .map(|new| new.top(gates.change)),
+                );
+                loosening.before.extend(old.iter().map(|old| old.top(gates.change)).filter(|_| new.is_none()));
+            }
+            Some(found)
+        };
+        self.0.iter().filter_map(judge).flatten().collect()
+    }
+
+    /// What applies once a file of settings is gone. `None` if the tool went with it, or would fail loudly.
+    fn after_removal(&self, gates: &Gates, old: &Sheet, tasks: &Tasks) -> Option<View> {
+        let is_whole_project = gates.is_gone(old.folder())
+            || !old.tool.extensions.is_empty() && path::file_name(&old.path) == "Cargo.toml";
+        let is_replaced =
+            tasks.has_new_tool(old.tool.kind) || (old.tool.kind == Kind::Coverage && tasks.has_new_tool(Kind::Tests));
+        if is_whole_project || is_variant(old) || is_replaced {
+            return None;
+        }
+        let standing = gates.after.governing(old.tool, old.folder());
+        let settings: Vec<Setting> = standing.iter().flat_map(|sheet| sheet.settings.clone()).collect();
+        let settings =
+            settings.into_iter().filter(|it| !matches!(it.option.looser, Looser::Includes | Looser::Excludes));
+        (!standing.is_empty() || !old.tool.required).then(|| View { settings: settings.collect(), ..old.into() })
+    }
+
+    /// The two sides of a new file of settings. `None` if it sets up a tool or a project.
+    fn around_addition(&self, gates: &Gates, new: &Sheet, tasks: &Tasks) -> Option<(View, View)> {
+        if is_variant(new) || !gates.change.before.is_folder(new.folder()) || path::file_name(&new.path) == "Cargo.toml"
+        {
+            return None;
+        }
+        let is_baseline = new.tool.commands.is_empty() && new.tool.extensions.is_empty();
+        let related = std::iter::once(new.tool).chain(new.tool.also.iter().filter_map(|name| tool(name)));
+        let standing: Vec<Sheet> = related
+            .filter(|it| it.kind == new.tool.kind)
+            .flat_map(|it| gates.before.governing(it, new.folder()))
+            .collect();
+        let was_in_use = match new.tool.kind {
+            _ if is_baseline => self
+                .0
+                .iter()
+                .flat_map(|(_, new)| new)
+                .all(|it| it.path == new.path || !matches!(it.tool.kind, Kind::Lint | Kind::Types)),
+            _ if !standing.is_empty() => true,
+            Kind::Tests if new.settings.iter().any(|it| it.option.looser == Looser::Includes) => {
+                tasks.ran_before(gates, new)
+            }
+            Kind::Tests | Kind::Build => !tasks.has_new_tool(new.tool.kind),
+            Kind::Coverage => tasks.ran_kind_before(gates, new),
+            _ => !new.tool.required && tasks.ran_before(gates, new),
+        };
+        // Most tools add a nested file's settings to those above it, so only what it sets is compared.
+        let inherited = standing.iter().filter(|sheet| sheet.tool == new.tool).flat_map(|sheet| sheet.settings.clone());
+        let is_nested = standing.iter().all(|sheet| sheet.folder() != new.folder());
+        let inherited =
+            inherited.filter(|it| !is_nested || !matches!(it.option.looser, Looser::Includes | Looser::Members));
+        let before = View { settings: inherited.collect(), ..new.into() };
+        let is_replaced =
+            |it: &&Setting| it.option.looser == Looser::Includes && new.settings.iter().any(|own| own.sets_same(it));
+        let settings = before.settings.iter().filter(|it| !is_replaced(it)).chain(&new.settings).cloned().collect();
+        was_in_use.then(|| (before.clone(), View { settings, ..before }))
+    }
+
+    /// The checks that may take over files from this one: other changed settings, new runs, and sibling projects.
+    fn others(&self, gates: &Gates, sheet: &Sheet, tasks: &Tasks) -> Vec<View> {
+        let changed = self
+            .0
+            .iter()
+            .filter(|(old, new)| old.as_ref().map(|it| &it.settings) != new.as_ref().map(|it| &it.settings));
+        let mut sheets: Vec<Sheet> = changed.filter_map(|(_, new)| new.clone()).collect();
+        if sheet.tool.options.iter().any(|option| option.looser == Looser::Members) {
+            let siblings = gates.after.files_in(sheet.folder()).into_iter().flat_map(|file| gates.after.sheets(&file));
+            sheets.extend(siblings.filter(|it| it.tool == sheet.tool));
+        }
+        let takes_files = |it: &&Sheet| {
+            let picks = it.settings.iter().any(|it| it.option.looser == Looser::Includes)
+                || it.folder().len() > sheet.folder().len();
+            it.path != sheet.path && it.tool.kind == sheet.tool.kind && !it.tool.commands.is_empty() && picks
+        };
+        sheets.iter().filter(takes_files).map(View::from).chain(tasks.new_picks(sheet.tool.kind)).collect()
+    }
+}
+
+impl Sheet {
+    /// The first edited line of its file.
+    fn top(&self, change: &crate::change::Change) -> crate::facts::settings::Site {
+        let line = change.file(&self.path).and_then(|file| file.hunks().first()).map_or(0, |hunk| hunk.after.start);
+        crate::facts::settings::Site { path: self.path.as_str().into(), line: line + 1 }
+    }
+}
