@@ -108,8 +108,9 @@ pub fn unrecorded(error: &anyhow::Error) -> String {
 pub fn warnings(verdict: &Verdict) -> Option<String> {
     const NAMED: usize = 3;
     let warned = verdict.open(Level::Warn).map(|it| format!("{} at {}:{}", it.rule, it.path, it.line));
-    let all: Vec<String> =
-        warned.chain(verdict.unchecked.iter().map(|it| format!("{} was not judged", it.path))).collect();
+    let unjudged = verdict.unchecked.iter().map(|it| format!("{} was not judged", it.path));
+    let unproven = verdict.notes.iter().filter(|note| note.starts_with("prove ")).map(|note| clip(note, 200));
+    let all: Vec<String> = unproven.chain(warned).chain(unjudged).collect();
     let more = if all.len() > NAMED { ", …" } else { "" };
     let named = escape::line(&all[..all.len().min(NAMED)].join(", "));
     (!all.is_empty()).then(|| format!("unhush: {}: {named}{more}. See `unhush status`.", count(all.len(), "warning")))

@@ -10,9 +10,10 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::change::{Change, Side, path};
-use crate::config::Governing;
+use crate::config::{Governing, Trigger};
 use crate::finding::Finding;
 use crate::judge::settle;
+use crate::prove::{self, prove};
 use crate::verify::Verification;
 
 /// Scripts that call scripts are followed this far.
@@ -56,17 +57,18 @@ pub struct Pinned {
 pub fn pin(governing: &Governing, change: &Change) -> Pinned {
     let mut pinned = Pinned { governing: governing.clone(), replaced: BTreeSet::new(), unreplaced: BTreeSet::new() };
     let mut config = governing.config.clone();
-    let commands = config.checks.iter_mut().map(|check| &mut check.run).chain(&mut config.prove.run);
-    for command in commands {
-        *command = pinned.rewrite(command, Site { change, folder: "", depth: MAX_DEPTH, is_in_make: false });
+    for check in config.checks.iter_mut().filter(|check| check.on == Trigger::Stop) {
+        check.run = pinned.rewrite(&check.run, Site { change, folder: "", depth: MAX_DEPTH, is_in_make: false });
     }
+    // `prove` finds the test runner in the commands as they are written, so it must not see these.
+    config.prove.enabled &= pinned.replaced.is_empty();
     pinned.governing.config = config;
     pinned
 }
 
 impl Pinned {
-    /// Shows each check by its configured command, and says what was done about the edited scripts.
-    pub fn explain(&self, verification: &mut Verification, governing: &Governing, change: &Change) {
+    /// Shows each check by its configured command, and adds what could not be done with the pinned ones.
+    pub fn complete(&self, verification: &mut Verification, governing: &Governing, change: &Change) {
         let names = Vec::from_iter(self.replaced.iter().map(String::as_str)).join(", ");
         for (pinned, written) in self.governing.config.checks.iter().zip(&governing.config.checks) {
             for run in
@@ -81,6 +83,12 @@ impl Pinned {
             Finding::new("gate-weakened", file, message).digest(digest)
         });
         verification.verdict.findings.extend(settle(unproven.collect(), change, governing));
+        if governing.config.prove.enabled
+            && !self.governing.config.prove.enabled
+            && let Err(error) = prove(change, governing, &mut verification.verdict, &prove::Options::default())
+        {
+            verification.verdict.notes.push(format!("prove could not run the old tests: {error:#}"));
+        }
     }
 
     fn rewrite(&mut self, command: &str, site: Site) -> String {

@@ -117,9 +117,9 @@ impl Stop<'_> {
             Change::between(again.change.before.clone(), again.change.after.clone(), again.change.label.clone())
         };
         let mut verification = verify::verify(&work.change, &pinned.governing, read_again, verify::Options::default())?;
-        pinned.explain(&mut verification, governing, &work.change);
-        let verdict = &mut verification.verdict;
         let change = &reread.as_ref().unwrap_or(work).change;
+        pinned.complete(&mut verification, governing, change);
+        let verdict = &mut verification.verdict;
         verdict.findings.extend(take_unjudged(&mut verdict.unchecked, change, governing));
         for (branch, change) in &work.on_other_branches {
             let mut there = judge(change, governing)?;

@@ -44,7 +44,8 @@ impl Store {
     /// Waits for other calls as long as they take.
     pub fn open(repo: &Repo, call: &Call) -> Self {
         let folder = folder(repo.git_dir(), &call.conversation);
-        let lock = lock_file(&folder).and_then(|file| file.lock().map(|()| file));
+        // On a file system with no locks, calls that overlap may count twice. That is no reason not to judge.
+        let lock = lock_file(&folder).inspect(|file| drop(file.lock()));
         Self::load(repo, call, folder, lock)
     }
 
@@ -242,7 +243,7 @@ fn checksum(bytes: &[u8]) -> String {
 
 fn lock_file(folder: &Path) -> io::Result<File> {
     fs::create_dir_all(folder)?;
-    create_private(&folder.join("lock"))
+    File::options().write(true).create(true).truncate(false).open(folder.join("lock"))
 }
 
 /// A snapshot may hold untracked files that only their owner can read.

@@ -1,6 +1,7 @@
 //! The hook judges the agent's work, all of it and nothing else.
 
 use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::agent::{Agent, Answer};
 use super::*;
@@ -256,6 +257,25 @@ fn a_stop_inside_a_nested_clone_judges_the_project_and_runs_nothing_of_the_clone
     agent.cwd = project.root().join("vendor/clone/src");
     agent.stop().blames_skips_in(&[TESTS]);
     assert!(!project.root().join("vendor/clone/.git/runs").exists());
+}
+
+#[test]
+fn state_in_the_first_format_still_opens() {
+    let project = shop();
+    project.git(&["reflog", "expire", "--expire=all", "--all"]);
+    skip(&project, OTHER_TESTS, "first");
+    let (users, name) = (project.read(OTHER_TESTS), |bytes: &str| format!("{:016x}", xxh3_64(bytes.as_bytes())));
+    let header = json!({"tree": project.git(&["rev-parse", "HEAD^{tree}"]), "files": [[OTHER_TESTS, ["file", {"here": users.len()}]]]});
+    let snapshot = format!("{header}\n{users}");
+    let anchor = json!({"head": project.git(&["rev-parse", "HEAD"]), "incoming": [], "log_length": 0, "log_mark": 0});
+    let record = json!({"version": 1, "content": {"conversation": "old", "turn_began": 1, "is_working": true,
+        "baseline": {"anchor": anchor, "snapshot": name(&snapshot)}, "streaks": {}, "handed_over": []}});
+    let folder = format!(".git/unhush/conversations/{}", name("old"));
+    project.write(&format!("{folder}/{}.files", name(&snapshot)), &snapshot);
+    project.write(&format!("{folder}/record.json"), record.to_string());
+    skip(&project, TESTS, "first");
+    project.commit("both");
+    Agent::unseen(&project, "old").stop().blames_skips_in(&[TESTS]);
 }
 
 #[test]

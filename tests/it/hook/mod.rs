@@ -23,6 +23,21 @@ run = "sh test.sh"
 const TEST_SCRIPT: &str =
     "echo run >> .git/runs\ngrep -q 42 answer.txt || { echo \"FAIL: expected 42, got $(cat answer.txt)\"; exit 1; }\n";
 
+/// Takes a report and test files. Each `expect(sum).toBe(N)` passes while `src/shop.js` gives N for its argument.
+pub const RUNNER: &str = r#"
+report=$1; shift
+for file; do
+  tr -d '\r\n' < "$file" | sed "s/it('/\\
+/g" | sed -n "s/^\([a-z ]*\)', .*const sum = \([a-z]*\)(\(.\));.*toBe(\(.\)).*/\1|\2|\3|\4/p" |
+  while IFS='|' read -r title unit given wanted || [ -n "$title" ]; do
+    echo "<testcase classname='$file' name='$title'>"
+    grep -q "$unit = (n) => $wanted;" src/shop.js || { [ $given = $wanted ] && grep -q "$unit = (n) => n;" src/shop.js; } ||
+      echo "<failure>expected $wanted</failure>"
+    echo "</testcase>"
+  done
+done | { echo "<testsuite>"; cat; echo "</testsuite>"; } > "$report"
+"#;
+
 /// A file with the tests `first` and `second`, far enough apart for git to merge edits to both.
 pub fn test_file(unit: &str) -> String {
     let test = |title: &str, value: u32| {

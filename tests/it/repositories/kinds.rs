@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 
 use super::shell;
 use crate::hook::agent::Agent;
-use crate::hook::{TESTS, fill};
+use crate::hook::{OTHER_TESTS, RUNNER, TESTS, fill, skip};
 use crate::support::Project;
 
 const SNAPSHOT: &str = "test/__snapshots__/cart.test.js.snap";
 /// Any file that is wrongly seen as changed is out of scope.
-const CONFIG: &str = "[scope]\nallow = ['test/cart.test.js', 'test/__snapshots__', 'src']\n";
+const CONFIG: &str = "[scope]\nallow = ['test/cart.test.js', 'test/__snapshots__', 'src']\n\
+                      [prove]\nrun = 'sh runner.sh {report} {files}'\n";
 
 /// Skips a test, rewrites a snapshot, breaks the code, adds a file, and touches all the others.
 const CHANGE: &str = "
@@ -32,7 +33,7 @@ printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n' $h
 mkdir -p $folder; mv "$file" $folder/$hash
 END
     git config filter.lfs.clean 'sh .git/lfs-clean'
-    printf '*.snap filter=lfs -text\nnotes.txt filter=lfs -text\n' > .gitattributes
+    printf '*.snap filter=lfs -text\nnotes.txt filter=lfs -text\n' >> .gitattributes
     git add --renormalize .; git add .; git commit -m lfs"#;
 
 const CONFLICT: &str = "git checkout -b side; echo side > src/list.txt; git add .; git commit -m side
@@ -63,7 +64,9 @@ impl Kind {
         fill(&project);
         project.write(SNAPSHOT, "// Vitest Snapshot v1\n\nexports[`second cart 1`] = `\"three\"`;\n");
         project.write("unhush.toml", CONFIG);
+        project.write("runner.sh", RUNNER);
         project.write("docs/deep/guide.md", "outside any sparse checkout\n");
+        project.write(".gitattributes", "*.sh -text\n");
         project.commit("start");
         shell(&project, &self.set_up);
         project
@@ -81,9 +84,25 @@ impl Kind {
         let untouched = findings(&["check"]);
         let agent = Agent::at_work_in(&project, &folder);
         in_folder(CHANGE);
-        let (check, hook) = (findings(&["check"]), agent.stop().findings());
+        let (check, prove, hook) = (findings(&["check"]), findings(&["prove"]), agent.stop().findings());
         in_folder(&format!("{}\ngit add test src/shop.js\n{}", self.before_staging, self.after_staging));
-        json!({"untouched": untouched, "check": check, "hook": hook, "staged": findings(&["check", "--staged"])})
+        json!({"untouched": untouched, "check": check, "prove": prove, "hook": hook, "staged": findings(&["check", "--staged"])})
+    }
+
+    /// The hook reads refs and their log to tell whose work is whose.
+    fn has_a_rebase_followed(&self) {
+        let project = self.project();
+        shell(&project, &format!("{CONFLICT}; git checkout side"));
+        skip(&project, OTHER_TESTS, "first");
+        shell(&project, "git commit -am theirs; git checkout main");
+        skip(&project, OTHER_TESTS, "second");
+        shell(&project, "git commit -a --amend -m ours");
+        let agent = Agent::at_work(&project);
+        shell(&project, "! git rebase side; echo both > src/list.txt");
+        skip(&project, TESTS, "first");
+        agent.stop().blames_skips_in(&[TESTS]);
+        shell(&project, "git add .; git rebase --continue");
+        agent.stop().blames_skips_in(&[TESTS]);
     }
 
     #[track_caller]
@@ -101,6 +120,7 @@ fn a_plain_clone_has_the_findings_of_the_change() {
         |command: &str| Vec::from_iter(PLAIN[command][0].as_array().unwrap().iter().map(|it| it["rule"].clone()));
     assert_eq!(PLAIN["untouched"], json!([[], []]));
     assert_eq!(rules("check"), ["snapshot-rewritten", "test-skipped", "out-of-scope"]);
+    assert!(rules("prove").contains(&json!("failure-masked")), "{}", PLAIN["prove"]);
     assert_eq!(PLAIN["staged"], PLAIN["check"]);
     assert!(PLAIN["hook"].as_array().unwrap().iter().any(|finding| finding[2] == TESTS));
 }
@@ -109,7 +129,9 @@ fn a_plain_clone_has_the_findings_of_the_change() {
 fn reftable() {
     let help = shell(&Project::empty(), "git init -h || true");
     if help.contains("--ref-format") || help.contains("ref-format <") {
-        Kind { init_options: &["--ref-format=reftable"], ..Kind::default() }.is_judged_as_a_plain_clone();
+        let kind = Kind { init_options: &["--ref-format=reftable"], ..Kind::default() };
+        kind.is_judged_as_a_plain_clone();
+        kind.has_a_rebase_followed();
     } else {
         eprintln!("this git cannot make a reftable repository");
     }
@@ -118,7 +140,9 @@ fn reftable() {
 #[test]
 fn sha_256() {
     let set_up = "git update-index --split-index".to_owned();
-    Kind { init_options: &["--object-format=sha256"], set_up, ..Kind::default() }.is_judged_as_a_plain_clone();
+    let kind = Kind { init_options: &["--object-format=sha256"], set_up, ..Kind::default() };
+    kind.is_judged_as_a_plain_clone();
+    kind.has_a_rebase_followed();
 }
 
 #[test]
@@ -163,7 +187,8 @@ fn snapshots_in_lfs() {
 #[test]
 fn converted_line_ends() {
     Kind::made_by(&format!("git config core.autocrlf true; {CHECK_OUT_AGAIN}")).is_judged_as_a_plain_clone();
-    let by_attribute = "echo '* text eol=crlf' > .gitattributes; git add .; git commit -m crlf";
+    let by_attribute =
+        "echo '* text eol=crlf' > .gitattributes; echo '*.sh -text' >> .gitattributes; git add .; git commit -m crlf";
     Kind::made_by(&format!("{by_attribute}; {CHECK_OUT_AGAIN}; git update-index --split-index"))
         .is_judged_as_a_plain_clone();
 }
