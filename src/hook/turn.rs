@@ -21,8 +21,8 @@ pub fn begin(call: &Call, place: &Place) -> Result<Reply> {
     // Only a stop holds the record this long, so the agent is at work.
     let Some(mut store) = Store::open_within(repo, call, PATIENCE) else { return Ok(Reply::default()) };
     let is_new = store.record.baseline.is_none();
-    let is_between_turns = !(store.record.is_working || (is_new && place.is_working))
-        && !matches!(call.event, Event::Prompt { by_user: false } | Event::Start(Source::Compacted));
+    let is_mid_turn = matches!(call.event, Event::Prompt { by_user: false } | Event::Start(Source::Compacted));
+    let is_between_turns = !(is_mid_turn || store.record.is_working || (is_new && place.is_working));
     let inherited =
         (is_new && call.event == Event::Start(Source::Resumed)).then(|| store.unfinished_baseline()).flatten();
     store.record.turn_began = Some(store.record.turn_began.filter(|_| !is_between_turns).unwrap_or_else(now));
