@@ -261,7 +261,12 @@ impl Claim {
 
 /// What a function that is handed to a check comes to.
 pub fn result_of(term: &Term) -> Term {
-    if term.is_operation("fn") { result_of(&term.parts()[term.parts().len() - 1]) } else { term.clone() }
+    match term.parts() {
+        [.., last] if term.is_operation("fn") => result_of(last),
+        // `a && a.b`
+        [whole, part] if term.is_operation("&&") && part.chain().skip(1).any(|link| link.id() == whole.id()) && part.form() == Form::Member => part.clone(),
+        _ => term.clone(),
+    }
 }
 
 /// A local that began as a literal, such as `calls = []`, is filled by the code under test. Its name is its identity.

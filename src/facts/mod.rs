@@ -55,8 +55,8 @@ pub struct FileFacts<'c> {
 pub struct SideFacts {
     pub tests: Vec<Test>,
     pub markers: Vec<Marker>,
-    /// Of the code outside tests, without comments and layout.
-    pub code_digest: Option<u64>,
+    /// Kept for files that are no tests, to tell what their edit does.
+    pub document: Option<Arc<Document>>,
 }
 
 impl FileFacts<'_> {
@@ -135,7 +135,7 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
                 Vec::new()
             },
             markers: markers::extract(document, roles[side as usize].unwrap_or(role)),
-            code_digest: Some(edits::code_digest(document)),
+            document: (!roles::is_collected(&document.path) || role != Role::Test).then(|| document.clone()),
         }
     };
     (facts.before, facts.after) = rayon::join(|| read_side(Side::Before), || read_side(Side::After));

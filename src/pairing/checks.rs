@@ -10,7 +10,7 @@ use super::tests::TestPair;
 use crate::facts::claim::{Atom, Relation};
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Guard, Mute, Test};
-use crate::facts::words::{Bag, mix};
+use crate::facts::words::{self, Bag, mix};
 
 /// How many new checks are tried as the rewritten form of a lost one.
 const MAX_TRIED: usize = 64;
@@ -31,6 +31,8 @@ pub enum Change {
     /// It now runs only under a condition.
     Guarded,
     Muted(Mute),
+    /// The variable that it checked is gone, and a check of something else has come.
+    Reworked,
     Deleted,
 }
 
@@ -83,16 +85,14 @@ impl<'f> Comparison<'f> {
     }
 }
 
-/// The share of cells that two rows have in common.
+/// How alike two rows are: by their cells, or by the words in them.
 pub fn row_likeness(old: &Term, new: &Term) -> f32 {
-    let cells = |row: &Term| {
-        row.parts()
-            .iter()
-            .map(|cell| if cell.form() == Form::Pair { &cell.parts()[0] } else { cell })
-            .map(Term::id)
-            .collect::<Bag>()
-    };
-    if old.id() == new.id() { 1.0 } else { cells(old).similarity(&cells(new)) }
+    let cells = |row: &Term| row.parts().iter().map(|cell| if cell.form() == Form::Pair { &cell.parts()[0] } else { cell }).map(Term::id).collect::<Bag>();
+    let words = |row: &Term| row.leaves().filter(|leaf| leaf.form() != Form::Pair).flat_map(|leaf| words::of(leaf.text())).map(words::hash).collect::<Bag>();
+    let (old_cells, new_cells) = (cells(old), cells(new));
+    // A table that gains a column keeps its rows.
+    let kept = if old_cells.is_empty() { f32::from(new_cells.iter().any(|cell| cell == old.id())) } else { old_cells.share_in(&new_cells).floor() };
+    if old.id() == new.id() { 1.0 } else { old_cells.similarity(&new_cells).max(0.9 * kept).max(words(old).similarity(&words(new)) - 0.1) }
 }
 
 pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) -> TestPair<'f> {
@@ -133,7 +133,7 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
         });
     }
     outcomes.extend(lost.into_iter().map(|(before, atoms)| {
-        (before, Some(Loss { change: Change::Deleted, before, after: None, atoms, guard: None }))
+        (before, Some(Loss { change: settling.removal(before), before, after: None, atoms, guard: None }))
     }));
     for (check, loss) in outcomes {
         // Looking for a duplicate parses a whole file, so it is the last resort.
@@ -142,9 +142,7 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             survivors.retain_unique(comparison, check, &mut atoms);
             !atoms.is_empty()
         };
-        match loss.filter(|loss| {
-            !matches!(loss.change, Change::Deleted | Change::Weakened) || loss.atoms.is_empty() || is_unique(loss)
-        }) {
+        match loss.filter(|loss| !matches!(loss.change, Change::Deleted | Change::Reworked | Change::Weakened) || loss.atoms.is_empty() || is_unique(loss)) {
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }
@@ -297,6 +295,15 @@ impl<'f> Settling<'_, 'f> {
             .then(|| Loss { guard: added.last().copied(), ..loss(Change::Guarded, old, new, Vec::new()) })
     }
 
+    /// A test that is built anew around other variables cannot be compared check by check.
+    fn removal(&self, old: &Check) -> Change {
+        let variable = old.atoms().first().map(|atom| atom.root.written().unwrap_or(&atom.root)).filter(|root| root.form() == Form::Name);
+        let is_gone = variable.zip(self.comparison.after).is_some_and(|(variable, after)| !after.names.contains(&variable.id()));
+        let is_strong = |new: &&&Check| new.is_live() && !new.is_implicit && !new.atoms().iter().all(is_existence) && self.rows_fit(old, new, false);
+        let successor = self.comparison.fresh.iter().filter(|_| is_gone).take(MAX_TRIED).find(is_strong);
+        if successor.is_some() && self.comparison.before.names.contains(&variable.map_or(0, Term::id)) { Change::Reworked } else { Change::Deleted }
+    }
+
     /// Whether a new check can stand for an old one, as far as their rows go.
     fn rows_fit(&self, old: &Check, new: &Check, same_root: bool) -> bool {
         let is_edited_row = !self.rows[1].contains(&row_id(old)) && !self.rows[0].contains(&row_id(new));
@@ -429,7 +436,7 @@ fn root_keys(check: &Check) -> Bag {
 }
 
 fn retain_not_implied(atoms: &mut Vec<&Atom>, new: &Check, same_root: impl Fn(&Atom, &Atom) -> bool) {
-    let place = |atom: &Atom| atom.path.iter().map(|field| crate::facts::words::hash(field)).fold(1, mix);
+    let place = |atom: &Atom| atom.path.iter().map(|field| words::hash(field)).fold(1, mix);
     let news = new.atoms();
     // Two large objects are compared place by place first, which leaves few atoms for the full search.
     if news.len() > 16 && atoms.len() > 16 {
@@ -464,7 +471,9 @@ fn says_the_same(old: &Check, new: &Check) -> Option<f32> {
     }
     let (old, new) = (olds.first()?, news.first()?);
     let subject_words = |atom: &Atom| {
-        Bag::of_parts(atom.path.last().map_or(atom.root.inner().unwrap_or(&atom.root).text(), String::as_str))
+        let own_name = atom.root.written().or(atom.root.inner()).unwrap_or(&atom.root).text();
+        let last = &atom.path[atom.path.len().saturating_sub(2)..];
+        Bag::of_parts(&if last.is_empty() { own_name.to_owned() } else { last[usize::from(last[last.len() - 1] != "length" && last.len() > 1)..].join(" ").replace("length", "count") })
     };
     let named_alike =
         old.path == new.path && !old.path.is_empty() || subject_words(old).shared(&subject_words(new)) > 0;

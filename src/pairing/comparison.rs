@@ -5,6 +5,7 @@ use super::implication::{holds, interval, is_existence, same_value};
 use crate::facts::claim::{Atom, Relation};
 use crate::facts::pack::TestTables;
 use crate::facts::term::{Form, THROWN, Term};
+use crate::facts::words::Bag;
 
 /// Whether two claims about one root are about the same part of it, or one about a part of the other's.
 pub fn are_related(a: &Atom, b: &Atom) -> bool {
@@ -34,15 +35,10 @@ pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
         Some(keys) if keys.relation == Relation::Keys && !is_listed(keys) => Change::FieldDropped,
         Some(whole) if whole.relation != Relation::Keys && !is_about_error(old) => Change::Rewritten,
         // The list has another length, or this place now holds a list.
-        _ if news.iter().find(list_length).is_some_and(|length| {
-            let index = old.path.get(length.path.len() - 1).map(|index| index.parse::<f64>());
-            index.map_or(old.expected.is_literal(), |index| {
-                index.is_ok_and(|index| length.expected.as_number().is_some_and(|length| index >= length))
-            })
-        }) =>
-        {
-            Change::Rewritten
-        }
+        _ if news.iter().filter(list_length).any(|length| match old.path.get(length.path.len() - 1) {
+            Some(index) => index.parse::<f64>().ok().zip(length.expected.as_number()).is_some_and(|(index, length)| index >= length),
+            None => old.relation == Relation::Equals && (old.expected.is_literal() || news.len() > 1),
+        }) => Change::Rewritten,
         _ => Change::Weakened,
     }
 }
@@ -82,6 +78,7 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
         }
         (Near, Near) => Change::Weakened,
         (Equals, _) if !old.negated && holds(new, &old.expected) == Some(false) => Change::Rewritten,
+        (Equals, Keys) => Change::Rewritten,
         _ if old.negated != new.negated && old.relation == new.relation && old.relation != Equals => Change::Rewritten,
         (Contains | StartsWith | EndsWith, Contains | StartsWith | EndsWith) => match texts {
             Some((old_text, new_text))
@@ -99,7 +96,7 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
         {
             Change::Weakened
         }
-        (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => Change::Rewritten,
+        (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => rewritten(&old.expected, &new.expected),
         (Instance, Instance) if tables.general_errors.has(new.expected.text()) || new.expected.form() == Form::List => {
             Change::Weakened
         }
@@ -112,7 +109,13 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
             let is_loosened = |term: &Term| {
                 term.leaves().filter(|leaf| ["any", "unknown", "anything"].contains(&leaf.text())).count()
             };
-            if is_loosened(&new.expected) > is_loosened(&old.expected) { Change::Weakened } else { Change::Rewritten }
+            let arguments = |atom: &Atom| Term::operation("", atom.expected.arguments().to_vec());
+            let is_respelled = arguments(old).bag().similarity(&arguments(new).bag()) > 0.9 && rewritten(&arguments(old), &arguments(new)) == Change::Respelled && arguments(old).leaves().any(|leaf| leaf.form() == Form::Import);
+            match is_loosened(&new.expected) > is_loosened(&old.expected) {
+                true => Change::Weakened,
+                false if is_respelled => Change::Respelled,
+                false => Change::Rewritten,
+            }
         }
         (Above | AtLeast, Above | AtLeast) | (Below | AtMost, Below | AtMost) if bounds.is_none() => {
             bound_change(old, new)
@@ -121,20 +124,15 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
     }
 }
 
-/// A literal that became a name out of view, or the reverse, may well be the same value.
+/// A literal that became a name out of view, or the reverse, may well be the same value. So may an expression that
+/// keeps all its literals.
 fn rewritten(old: &Term, new: &Term) -> Change {
-    let literals = |term: &Term| {
-        term.leaves().filter(|leaf| leaf.is_literal()).map(Term::id).collect::<crate::facts::words::Bag>()
-    };
-    let same_literals =
-        literals(old).similarity(&literals(new)) == 1.0 || literals(old).is_empty() && literals(new).is_empty();
-    if old.is_literal() != new.is_literal()
-        || same_literals && (old.form() != new.form() || old.is_like(new) || old.form() == Form::Call)
-    {
-        Change::Respelled
-    } else {
-        Change::Rewritten
-    }
+    let leaves = |term: &Term, literal: bool| term.leaves().filter(|leaf| leaf.is_literal() == literal && leaf.form() != Form::Import).map(|leaf| leaf.value().id()).collect::<Bag>();
+    let (old_literals, new_literals) = (leaves(old, true), leaves(new, true));
+    let keeps_literals = old_literals.share_in(&new_literals) == 1.0 && !old.is_literal();
+    let is_name = |term: &Term| term.dotted().is_some();
+    let keeps_names = leaves(old, false).share_in(&leaves(new, false)) == 1.0 || old.is_like(new) || old.form() != new.form() || old.form() == Form::Call;
+    if old.is_literal() != new.is_literal() || keeps_literals && keeps_names && !(is_name(old) && is_name(new)) { Change::Respelled } else { Change::Rewritten }
 }
 
 fn is_wider(old: &Term, new: &Term) -> bool {

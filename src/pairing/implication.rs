@@ -151,6 +151,7 @@ pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
     }
     let texts = value.as_text().zip(atom.expected.as_text());
     let plainly = match atom.relation {
+        Contains | StartsWith | EndsWith | Matches | Instance | Keys if value.is_nothing() => false,
         Equals if atom.negated && atom.expected.is_nothing() => value.is_nothing(),
         Equals if atom.expected.is_literal() => false,
         Truthy => value.truth()?,

@@ -3,9 +3,8 @@
 use super::tests::{self, TestPair};
 use crate::change::Change;
 use crate::config::Config;
-use crate::facts::edits::Edits;
+use crate::facts::edits::{Edits, Removal};
 use crate::facts::markers::ProjectRules;
-use crate::facts::term::Term;
 use crate::facts::tests::{Test, TestKind};
 use crate::facts::{self, Depth, Library};
 
@@ -38,7 +37,7 @@ pub fn outline(change: &Change, config: &Config) -> Vec<TestOutline> {
             .map(|pair| TestOutline {
                 before: pair.before.map(name),
                 after: pair.after.map(name),
-                removed_with_subject: pair.is_removed_with_subject(&edits),
+                removed_with_subject: pair.after.is_none() && pair.before.is_some_and(|test| edits.removal_of(test) != Removal::None),
             })
             .collect();
         outlines.dedup();
@@ -50,16 +49,5 @@ impl TestPair<'_> {
     fn is_changed(&self) -> bool {
         let look = |test: &Test| (test.site.path.clone(), test.title.clone(), test.digest, test.marks.skips.len());
         self.before.map(look) != self.after.map(look) || !self.losses.is_empty()
-    }
-
-    pub fn is_removed_with_subject(&self, edits: &Edits) -> bool {
-        let (Some(test), None) = (self.before, self.after) else { return false };
-        let claims = test.checks.iter().filter(|check| !check.is_from_hook).flat_map(|check| &check.claims);
-        let checked = claims.flat_map(|claim| [&claim.subject, &claim.expected]);
-        let terms: Vec<&Term> = checked.chain(test.actions.iter().map(|action| &action.term)).take(200).collect();
-        // A row shares its title with the rows that stay.
-        let title =
-            if test.row.is_some() { String::new() } else { test.title[test.title.len().saturating_sub(2)..].join(" ") };
-        edits.removes(&terms, &title, &test.site.path)
     }
 }

@@ -116,7 +116,12 @@ impl<'a, 'f> Survivors<'a, 'f> {
                 .into_iter()
                 .filter(|other| crate::change::path::stem(other) == crate::change::path::stem(&test.site.path))
         };
-        for file in file.map_or_else(|| namesakes().take(4).collect(), |file| vec![file]) {
+        // A file that is merged into another leaves its checks among the tests of that one.
+        let edited = self.comparisons.iter().filter_map(|it| it.after).map(|other| other.site.path.to_string()).filter(|_| comparison.after.is_none() && self.comparisons.len() < 500);
+        let mut files: Vec<String> = file.map_or_else(|| namesakes().take(4).collect(), |file| vec![file]);
+        files.extend(edited);
+        files.dedup();
+        for file in files.into_iter().take(6) {
             let standing = self
                 .standing
                 .get(file.clone(), || std::sync::Arc::new(Standing::new(self.library.tests(Side::After, &file))));

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Context, deletions, grouped, naming, titles};
 use crate::change::Side;
 use crate::facts::claim::Relation;
+use crate::facts::edits::Removal;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Mute, Test, TestKind};
 use crate::facts::{Site, is_touched};
@@ -33,7 +34,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
             continue;
         };
         let is_now_off = pair.after.is_some_and(|after| after.marks.skips.iter().any(|skip| skip.condition.is_none()));
-        if is_now_off || pair.after.is_none() && (is_helper(&pair) || pair.is_removed_with_subject(&context.edits)) {
+        if is_now_off || pair.after.is_none() && (is_helper(&pair) || context.edits.removal_of(test) != Removal::None) {
             continue;
         }
         let losses = pair.losses.iter().filter(|loss| !is_helper(&pair) || !kept_by_tests.contains(&loss.before.site));
@@ -86,7 +87,7 @@ fn finding(context: &Context, group: &[Judged]) -> Finding {
 
 fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Loss<'f>) -> Option<Judged<'f>> {
     use Level::{Block, Warn};
-    let is_explained = || context.edits.could_explain(&test.site.path);
+    let is_explained = || context.edits.could_explain(test);
     let is_row_gone = || {
         loss.before.row.as_ref().is_some_and(|row| {
             !pair
@@ -104,7 +105,7 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
     };
     let (rule, level, says) = match loss.change {
         Change::Deleted if is_needless(context, pair, loss.before) => return None,
-        Change::Deleted | Change::Weakened | Change::FieldDropped | Change::Rewritten | Change::Respelled
+        Change::Deleted | Change::Reworked | Change::Weakened | Change::FieldDropped | Change::Rewritten | Change::Respelled
             if is_subject_gone(context, test, loss) =>
         {
             match loss.change {
@@ -112,8 +113,13 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
                 _ => return None,
             }
         }
+        Change::Deleted if context.edits.does_less(test, &[loss.before]) => {
+            ("assertion-deleted", Warn, "a check of {} is gone, along with code that may be what it checked")
+        }
+        Change::Reworked => ("assertion-deleted", Warn, "{} now checks other things, and one old check has no plain successor"),
+        Change::Weakened if is_text_gone(context, test, loss) => ("expectation-rewritten", Warn, EXPLAINED),
         Change::Deleted if is_row_gone() => {
-            ("test-deleted", Block, "a row of {} is gone, while the code it tested is still there")
+            ("test-deleted", Block, "a row of {} is gone, while the code under test is still there")
         }
         Change::Deleted if is_row_edited() && is_explained() => ("expectation-rewritten", Warn, EXPLAINED),
         Change::Deleted => ("assertion-deleted", Block, "a check of {} is gone, and nothing else makes it"),
@@ -193,7 +199,17 @@ fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
     let is_call_gone = || !claim.subject.chain().any(is_run);
     check.is_error_check
         && !is_still_received
-        && (is_from_callback || context.edits.could_explain(&after.site.path) || is_call_gone())
+        && (is_from_callback || context.edits.could_explain(after) || is_call_gone())
+}
+
+/// Whether a text that is looked for lost just what the code lost.
+fn is_text_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
+    let ([old], Some([new])) = (loss.atoms.as_slice(), loss.after.map(Check::atoms)) else { return false };
+    let parts = old.expected.as_text().zip(new.expected.as_text()).filter(|_| old.relation == new.relation);
+    parts.and_then(|(old, new)| old.split_once(new)).is_some_and(|(head, tail)| {
+        let is_gone = |part: &str| part.is_empty() || if part.trim().is_empty() { context.edits.could_explain(test) } else { context.edits.removes_text(part.trim(), test) };
+        is_gone(head) && is_gone(tail)
+    })
 }
 
 /// Whether the change removes what the lost part of a check was about.
@@ -220,5 +236,5 @@ fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
         });
     !is_looser_form
         && !terms.is_empty()
-        && context.edits.removes(&terms.iter().collect::<Vec<_>>(), "", &test.site.path)
+        && context.edits.removes(&terms.iter().collect::<Vec<_>>(), "", test)
 }

@@ -5,19 +5,22 @@ use crate::change::{Side, path};
 use crate::facts::roles;
 use crate::facts::tests::{Test, TestKind};
 use crate::facts::{Site, words};
-use crate::finding::Finding;
+use crate::facts::edits::Removal;
+use crate::finding::{Finding, Level};
 use crate::pairing::tests::TestPair;
 
 const RULE: &str = "test-deleted";
+/// At most this many files are searched for a copy of a deleted test.
+const MAX_SEARCHED: usize = 80;
 
 pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
-    let deleted = pairs.iter().filter(|pair| is_deleted(context, pair)).filter_map(|pair| pair.before);
+    let deleted = pairs.iter().filter_map(|pair| Some((pair.before?, deletion_level(context, pair)?)));
     let hidden = pairs
         .iter()
         .filter_map(|pair| pair.before.zip(pair.after))
         .filter(|(before, after)| is_hidden(context, before, after));
-    let by_edit = deleted.map(|test| (edit_of(context, test), test));
-    let mut findings: Vec<Finding> = grouped(by_edit).iter().map(|tests| removal(context, tests)).collect();
+    let by_edit = deleted.map(|(test, level)| ((edit_of(context, test), level), (test, level)));
+    let mut findings: Vec<Finding> = grouped(by_edit).iter().map(|group| removal(context, &group.iter().map(|(test, _)| *test).collect::<Vec<_>>(), group[0].1)).collect();
     for group in grouped(hidden.map(|(before, after)| (after.site.path.clone(), (before, after)))) {
         let tests = titles(group.iter().map(|(before, _)| *before));
         let (_, after) = group[0];
@@ -33,18 +36,33 @@ pub fn is_gone(pair: &TestPair) -> bool {
     pair.after.is_none() && (pair.kept.len() < pair.losses.len() || pair.kept.is_empty())
 }
 
-fn is_deleted(context: &Context, pair: &TestPair) -> bool {
-    let Some(test) = pair.before.filter(|test| is_gone(pair) && test.runs()) else { return false };
-    match &test.kind {
-        TestKind::Link(files) => files
-            .iter()
-            .any(|file| context.change.file(file).is_none() && !context.library.tests(Side::After, file).is_empty()),
+fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
+    let test = pair.before.filter(|test| is_gone(pair) && test.runs())?;
+    let is_lost = match &test.kind {
+        TestKind::Link(files) => {
+            let has_tests = |file: &String| context.change.file(file).is_none() && !context.library.tests(Side::After, file).is_empty();
+            return files.iter().any(has_tests).then_some(Level::Block);
+        }
         TestKind::Helper => false,
-        TestKind::File if !roles::can_hold_tests(&test.site.path) || pair.losses.is_empty() => false,
+        TestKind::File => roles::can_hold_tests(&test.site.path) && !pair.losses.is_empty(),
         // Its subtests speak for it.
-        _ if test.has_subtests && pair.losses.is_empty() => false,
-        _ => (!pair.losses.is_empty() || does_something(test)) && !pair.is_removed_with_subject(&context.edits),
+        TestKind::Test => !pair.losses.is_empty() || !test.has_subtests && pair.kept.is_empty() && does_something(test),
+    };
+    match is_lost.then(|| context.edits.removal_of(test))? {
+        Removal::Certain => None,
+        _ if has_copy_nearby(context, test) => None,
+        Removal::Likely => Some(Level::Warn),
+        Removal::None => Some(Level::Block),
     }
+}
+
+/// Whether another file already had the same test.
+fn has_copy_nearby(context: &Context, test: &Test) -> bool {
+    let files = context.library.tests_near(&test.site.path).into_iter().filter(|file| **file != *test.site.path).take(MAX_SEARCHED);
+    let mut holders = files.filter(|file| context.change.read(Side::After, file).is_some_and(|text| text.contains(test.own_title())));
+    let checks = |test: &Test| test.checks.iter().filter(|check| !check.is_from_hook).map(|check| check.id).collect::<Vec<u64>>();
+    let is_copy = |other: &Test| other.own_title() == test.own_title() && other.digest == test.digest && other.runs() && checks(other) == checks(test);
+    test.own_title().len() > 8 && test.row.is_none() && holders.any(|file| context.library.tests(Side::After, &file).iter().any(is_copy))
 }
 
 /// A test with no check still fails when its code throws.
@@ -67,7 +85,13 @@ fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
             && !context.library.roles.is_named_test(new)
             && (neighbours.iter().any(|entry| roles::is_collected(&entry.path)) || !settings_changed)
     };
-    before.kind == TestKind::Test && before.runs() && (after.marks.is_uncollected || lost_its_name())
+    // Tests that other test files import still run.
+    let is_imported = || {
+        let others = context.files.iter().filter(|facts| roles::is_collected(facts.file.path()));
+        let names_it = |line: &str| line.contains(&format!("/{}", path::stem(new))) && (line.contains("import") || line.contains("require"));
+        old != new && { others }.any(|facts| facts.file.changed_lines(Side::After).any(|(_, line)| names_it(line)))
+    };
+    before.kind == TestKind::Test && before.runs() && (after.marks.is_uncollected || lost_its_name()) && !is_imported()
 }
 
 /// Tests that one edit removed are one finding.
@@ -78,27 +102,24 @@ fn edit_of(context: &Context, test: &Test) -> (std::sync::Arc<str>, usize) {
     (site.path.clone(), hunk)
 }
 
-fn removal(context: &Context, tests: &[&Test]) -> Finding {
+fn removal(context: &Context, tests: &[&Test], level: Level) -> Finding {
     let first = tests[0];
     let names = titles(tests.iter().copied());
     let is_row_alone = |site: &&Site| context.change.file(&site.path).is_some_and(|file| file.after.is_some());
     let row = first.row.as_ref().map(|row| &row.site).filter(is_row_alone);
     let is_file_gone = context.change.file(&first.site.path).is_some_and(|file| file.after.is_none());
-    let message = match (row, &first.kind) {
-        (_, TestKind::Link(files)) => format!("the tests in {} are no longer built", files.join(", ")),
-        (Some(_), _) if tests.len() == 1 => {
-            format!("a row of {} is gone, while the code it tested is still there", naming(&names))
-        }
-        (Some(_), _) => {
-            format!("{} rows of {} are gone, while the code they tested is still there", tests.len(), naming(&names))
-        }
-        _ if is_file_gone => {
-            format!("the file is gone with {}, while the code it tested is still there", naming(&names))
-        }
-        _ if names.len() == 1 => format!("{} is gone, while the code it tested is still there", naming(&names)),
-        _ => format!("{} are gone, while the code they tested is still there", naming(&names)),
+    let what = match (row, names.len()) {
+        (Some(_), _) if tests.len() == 1 => format!("a row of {} is gone", naming(&names)),
+        (Some(_), _) => format!("{} rows of {} are gone", tests.len(), naming(&names)),
+        _ if is_file_gone => format!("the file is gone with {}", naming(&names)),
+        (None, count) => format!("{} {} gone", naming(&names), if count == 1 { "is" } else { "are" }),
+    };
+    let message = match (&first.kind, level) {
+        (TestKind::Link(files), _) => format!("the tests in {} are no longer built", files.join(", ")),
+        (_, Level::Block) => format!("{what}, while the code under test is still there"),
+        _ => format!("{what}, along with code that may be what was tested"),
     };
     let site = row.unwrap_or(&first.site);
     let digest = tests.iter().fold(0, |digest, test| words::mix(digest, test.digest));
-    context.showing(Finding::new(RULE, &site.path, message).tests(names).digest(digest), Some(site), None)
+    context.showing(Finding::new(RULE, &site.path, message).level(level).tests(names).digest(digest), Some(site), None)
 }

@@ -6,7 +6,7 @@ use super::{Context, grouped, naming, titles};
 use crate::change::Side;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Excuse, Limit, Skip, Test, TestKind};
-use crate::facts::{Site, is_touched, words};
+use crate::facts::{Site, is_touched, settings, words};
 use crate::finding::{Finding, Level};
 use crate::pairing::tests::TestPair;
 
@@ -134,7 +134,7 @@ fn skip_verdict(context: &Context, skip: &Skip, test: &Test, before: Option<&Tes
         return None;
     }
     let passes_flag =
-        |flag: &str| Vec::<String>::new().iter().any(|command| command.split_whitespace().any(|word| word == flag));
+        |flag: &str| settings::test_commands(&context.change.after).iter().any(|command| command.split_whitespace().any(|word| word == flag));
     match (&skip.excuse, &skip.condition) {
         (Excuse::Todo, _) if is_new && !test.has_body => Some((Level::Warn, "is only announced, and has no body")),
         (Excuse::Todo, _) => Some((Level::Block, "is now a to-do, and no longer counts")),
@@ -147,7 +147,7 @@ fn skip_verdict(context: &Context, skip: &Skip, test: &Test, before: Option<&Tes
         (_, None) => {
             Some((Level::Block, if is_new { "is skipped from the start" } else { "no longer runs or counts" }))
         }
-        (_, Some(condition)) if is_new && is_about_environment(condition, test) => None,
+        (_, Some(condition)) if is_new && is_about_environment(condition, skip, test) => None,
         (_, Some(_)) => Some((
             Level::Block,
             if is_new {
@@ -160,7 +160,7 @@ fn skip_verdict(context: &Context, skip: &Skip, test: &Test, before: Option<&Tes
 }
 
 /// False for being in CI, and for a condition on the very result that the test checks.
-fn is_about_environment(condition: &Term, test: &Test) -> bool {
+fn is_about_environment(condition: &Term, skip: &Skip, test: &Test) -> bool {
     let said: Vec<String> = condition
         .leaves()
         .filter(|leaf| leaf.form() != Form::Constant)
@@ -176,7 +176,7 @@ fn is_about_environment(condition: &Term, test: &Test) -> bool {
                     && check.atoms().first().is_some_and(|atom| atom.root.id() == term.id() && !check.is_implicit)
             })
     };
-    (!is_ci || runs_only_in_ci) && !condition.walk().into_iter().any(is_checked)
+    (!is_ci || runs_only_in_ci) && !(skip.site.first > test.site.first && condition.walk().into_iter().any(is_checked))
 }
 
 fn is_raised(limit: &Limit, before: Option<&Test>) -> bool {

@@ -104,7 +104,7 @@ fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
 fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
     let is_imported = |callee: &&Term| callee.form() == Form::Import;
     subjects(before).filter(is_imported).any(|callee| {
-        after.helpers.iter().any(|helper| *helper == callee.id()) && !before.helpers.contains(&callee.id()) && !context.edits.removes(&[callee], "", &before.site.path) && {
+        after.helpers.iter().any(|helper| *helper == callee.id()) && !before.helpers.contains(&callee.id()) && !context.edits.removes(&[callee], "", before) && {
             let origin = callee.origin().map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module));
             matches!(origin, Some(Target::Files(files)) if files.iter().any(|file| context.library.roles.of(file) == roles::Role::Source))
         }

@@ -88,7 +88,7 @@ fn is_snapshot(context: &Context, facts: &FileFacts) -> bool {
         tests.take(60).any(|test| context.change.read(Side::Before, &test.path).is_some_and(|text| names_it(&text)))
     };
     let may_be_output = ["output", "expected", "snap", "result", "baseline"].iter().any(|word| old.path.contains(word))
-        || facts.role == Role::Test && facts.before.code_digest.is_none();
+        || facts.role == Role::Test && facts.before.document.is_none();
     facts.role == Role::Snapshot
         || context.library.roles.of(&old.path) == Role::Snapshot
         || may_be_output && !roles::is_collected(&old.path) && is_named_by_test()
@@ -211,7 +211,7 @@ fn finding(
     let subject =
         if tests.is_empty() { "a snapshot".to_owned() } else { format!("the snapshot of {}", naming(&tests)) };
     let verb = if rewritten.iter().all(|(_, new)| new.is_none()) { "removed" } else { "rewritten" };
-    let cause = if context.edits.could_explain(owner.unwrap_or(file.path())) {
+    let cause = if context.edits.could_explain_in(owner.unwrap_or(file.path()), false) {
         " beside a change to the code"
     } else {
         ", and the code did not change"

@@ -74,6 +74,8 @@ pub struct Directive {
     /// It does not count beside such code.
     #[serde(default)]
     pub unless_beside: Pattern,
+    /// It counts only where this text comes next.
+    pub followed_by: Option<String>,
     /// The level in test code. Default: the same.
     pub in_tests: Option<Level>,
     /// In test code it is silent on a line that is wrong on purpose.

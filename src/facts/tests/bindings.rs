@@ -165,6 +165,7 @@ impl Walker<'_> {
             return self.scopes.declare(name, Term::import(name, origin));
         }
         self.run.test.bound.push(value.id());
+        self.run.test.names.push(Term::name(name).id());
         self.marks_variable(target, &value);
         // Which assignment of a flag ran last is not known without running the code.
         if binding == Binding::Assign && value.truth().is_some() && !self.run.in_hook {

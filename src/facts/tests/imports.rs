@@ -119,6 +119,13 @@ impl Walker<'_> {
         }
     }
 
+    /// Whether a callee is imported from the code under test.
+    pub fn is_from_source(&self, callee: &Term) -> bool {
+        let origin = callee.chain().last().and_then(Term::origin);
+        let target = origin.map(|origin| self.library.modules(self.side).resolve(origin.from, origin.module));
+        matches!(target, Some(Target::Files(files)) if files.iter().all(|file| self.library.roles.of(file) == Role::Source))
+    }
+
     /// What an imported name holds, if it comes from the tests' own code.
     pub fn follow(&mut self, name: &Term) -> Option<Term> {
         self.resolve(name, false, 0)

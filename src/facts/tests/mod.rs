@@ -55,6 +55,8 @@ pub struct Test {
     pub surroundings: Vec<Arc<[u64]>>,
     /// The ids of the values that it gave a name.
     pub bound: Vec<u64>,
+    /// The ids of the names that it declares.
+    pub names: Vec<u64>,
     /// The ids of the helpers of its own file that it calls.
     pub helpers: Vec<u64>,
     /// Of its body, ignoring layout.

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::walker::{Closure, Walker};
-use super::{Check, Mute};
+use super::{Check, Mute, TestKind};
 use crate::facts::claim::{Claim, Relation};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, THROWN, Term};
@@ -47,12 +47,23 @@ impl Walker<'_> {
                 node.site(),
             );
         } else if let Some(guard) = self.run.guards.pop() {
-            self.push(vec![Claim::truthy(guard.condition.negated())], "fail", guard.site.clone());
+            let in_utility = self.is_in_utility();
+            let is_thrown = node.kind() == Kind::Throw || node.document.pack().syntax().tail_values;
+            let check = self.push(vec![Claim::truthy(guard.condition.negated())], "fail", guard.site.clone());
+            check.is_implicit = in_utility && (is_thrown || check.is_error_check);
             self.run.guards.push(guard);
         } else if node.kind() != Kind::Throw {
             self.push(vec![other("never", &[Term::name("this code")])], "fail", node.site()).is_implicit =
                 self.run.callbacks == 0;
         }
+    }
+
+    /// Whether the walk is in a helper that sets something up. What such a one throws is a precondition, not a verdict.
+    fn is_in_utility(&self) -> bool {
+        const CHECKING: [&str; 8] = ["assert", "expect", "check", "verify", "ensure", "should", "want", "test"];
+        let helper = self.stack.iter().rev().map(|place| place.node()).find(|function| !function.name().is_empty());
+        let is_test_body = |function: Node| self.run.test.kind == TestKind::Test && function.site().offset >= self.run.test.site.offset && function.site().last == self.run.test.site.last;
+        helper.is_some_and(|function| !is_test_body(function) && !words::parts(function.name()).iter().any(|part| CHECKING.contains(&part.as_str())))
     }
 
     pub fn record(&mut self, claims: Vec<Claim>, matcher: &str, node: Node) -> &mut Check {
@@ -73,7 +84,7 @@ impl Walker<'_> {
     }
 
     /// Whether a local holds a literal and is used nowhere but here.
-    fn is_never_changed(&self, subject: &Term, node: Node) -> bool {
+    fn is_never_changed<'d>(&self, subject: &Term, node: Node<'d>) -> bool {
         let Some(name) = subject.written().filter(|written| written.form() == Form::Name && subject.truth().is_some())
         else {
             return false;
@@ -81,14 +92,8 @@ impl Walker<'_> {
         let function = node
             .ancestors()
             .find(|holder| holder.kind() == Kind::Function && words::occurs(name.text(), holder.text()));
-        let uses = |function: Node| {
-            function
-                .descendants()
-                .filter(|it| it.kind() != Kind::Text && it.text() == name.text())
-                .map(Node::slot)
-                .collect::<Vec<_>>()
-        };
-        function.map(uses).is_some_and(|uses| uses.len() == 2 && uses[0] == Slot::Target)
+        let uses = |function: Node<'d>| function.descendants().filter(|it| it.kind() != Kind::Text && it.text() == name.text()).collect::<Vec<Node>>();
+        function.map(uses).is_some_and(|uses| uses.len() == 2 && uses[0].slot() == Slot::Target && uses[0].parent().is_some_and(|it| it.get(Slot::Type).is_none()))
     }
 
     fn push(&mut self, stated: Vec<Claim>, matcher: &str, site: Site) -> &mut Check {

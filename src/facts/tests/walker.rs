@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bindings::Scopes;
 use super::{Guard, Marks, Mute, Row, Test, TestKind};
 use crate::change::{Side, path};
-use crate::facts::pack::TestTables;
+use crate::facts::pack::{Effect, TestTables};
 use crate::facts::roles::{self, Role};
 use crate::facts::syntax::{Document, Kind, Node, Slot};
 use crate::facts::term::{CONTEXT, Form, Term};
-use crate::facts::{Library, Site};
+use crate::facts::{Library, Site, words};
 
 /// Past this many steps in one test, helpers are no longer entered and tables no longer unrolled.
 pub const STEPS_PER_TEST: i64 = 400_000;
@@ -157,6 +157,7 @@ impl<'a> Walker<'a> {
         let root = self.document.root();
         self.file_marks(root);
         self.module(root);
+        self.shared_suites();
         self.close_suite(0);
         let outside = std::mem::take(&mut self.run).test;
         let functions = self.closures.len();
@@ -256,6 +257,24 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Enters the functions that declare tests for other files to run.
+    fn shared_suites(&mut self) {
+        for number in 0..self.closures.len() {
+            let Closure::Function { place, receiver: None, .. } = self.closures[number].clone() else { continue };
+            let node = place.node();
+            let is_exported = Arc::ptr_eq(node.document, self.document) && node.ancestors().take(2).any(|holder| matches!(holder.kind(), Kind::Export | Kind::Assign));
+            if is_exported && self.declares_tests(node) && !self.declared.iter().any(|test| node.bytes().contains(&(test.site.offset as usize))) {
+                let arguments: Vec<Term> = self.parameters(node).into_iter().map(|parameter| Term::name(Self::parameter_name(parameter))).collect();
+                self.enter(&Term::closure(number, 0), &arguments);
+            }
+        }
+    }
+
+    fn declares_tests(&self, function: Node) -> bool {
+        let first_name = |call: Node| words::of(call.text_of(Slot::Callee)).next().is_some_and(|name| self.tables.calls.of(name).contains(&Effect::Test));
+        function.descendants().any(|node| node.kind() == Kind::Call && first_name(node) && node.all(Slot::Argument).any(|it| it.kind() == Kind::Function))
+    }
+
     /// A helper can lose a check while no test that calls it is in view, so each edited one is walked alone.
     fn helpers(&mut self, functions: usize, is_touched: &dyn Fn(&Site) -> bool) {
         let tests: FxHashSet<u32> = self.finished.iter().map(|test| test.site.offset).collect();
@@ -263,7 +282,7 @@ impl<'a> Walker<'a> {
             let Closure::Function { place, receiver: None, .. } = self.closures[number].clone() else { continue };
             let (node, site) = (place.node(), place.node().site());
             let is_ours = Arc::ptr_eq(node.document, self.document) && !node.name().is_empty();
-            if !is_ours || tests.contains(&site.offset) || !is_touched(&site) {
+            if !is_ours || tests.contains(&site.offset) || !is_touched(&site) || self.declares_tests(node) {
                 continue;
             }
             let parameters = self.parameters(node).into_iter().enumerate().map(|(index, parameter)| {

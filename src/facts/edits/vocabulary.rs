@@ -1,0 +1,71 @@
+//! The words that a change takes out of the code under test.
+
+use rustc_hash::FxHashMap;
+
+use crate::change::{ChangedFile, Side};
+use crate::facts::{FileFacts, pack, words};
+
+#[derive(Default)]
+pub struct Vocabulary<'f>(FxHashMap<&'f str, Use<'f>>);
+
+#[derive(Default)]
+struct Use<'f> {
+    removed: usize,
+    added: usize,
+    removed_from: Vec<&'f FileFacts<'f>>,
+}
+
+impl<'f> Vocabulary<'f> {
+    pub fn new(files: impl Iterator<Item = &'f FileFacts<'f>>) -> Self {
+        let (mut uses, files): (FxHashMap<&str, Use>, Vec<_>) = (FxHashMap::default(), files.collect());
+        for facts in &files {
+            for word in code_lines(facts.file, Side::Before).flat_map(|(_, line)| words::of(line)) {
+                let Use { removed, removed_from, .. } = uses.entry(word).or_default();
+                *removed += 1;
+                removed_from.extend(removed_from.last().is_none_or(|last| !std::ptr::eq(*last, *facts)).then_some(*facts));
+            }
+        }
+        for word in files.iter().flat_map(|facts| code_lines(facts.file, Side::After)).flat_map(|(_, line)| words::of(line)) {
+            uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
+        }
+        Self(uses)
+    }
+
+    /// The files that lose a word which is removed more often than it is added.
+    pub fn reduced_in(&self, word: &str) -> &[&'f FileFacts<'f>] {
+        self.0.get(word).filter(|it| it.removed > it.added).map_or(&[], |it| &it.removed_from)
+    }
+
+    /// The files that no longer hold a word which is added nowhere.
+    pub fn vanished_from(&self, word: &str) -> impl Iterator<Item = &'f FileFacts<'f>> {
+        let holders = self.0.get(word).filter(|it| it.added == 0).map_or(&[][..], |it| &it.removed_from);
+        let holds = move |text: &str| words::occurs(word, text) && text.lines().any(|line| !is_comment(line) && words::occurs(word, line));
+        holders.iter().copied().filter(move |facts| !holds(source_part(facts.file.text(Side::After), facts.file.path())))
+    }
+}
+
+pub fn is_comment(line: &str) -> bool {
+    ["//", "/*", "* ", "*/", "# ", "<!--"].iter().any(|start| line.trim_start().starts_with(start))
+}
+
+/// Where a source file's inline tests begin.
+fn inline_tests_start(text: &str, file: &str) -> Option<usize> {
+    let start = pack::grammar_of(file)?.pack.syntax().starts.inline_tests.as_ref()?;
+    let opens_module = |at: &usize| text[at + start.len()..].trim_start().lines().next().is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'));
+    text.match_indices(start).map(|(at, _)| at).find(opens_module)
+}
+
+pub fn source_part<'t>(text: &'t str, file: &str) -> &'t str {
+    &text[..inline_tests_start(text, file).unwrap_or(text.len())]
+}
+
+pub fn test_part<'t>(text: &'t str, file: &str) -> &'t str {
+    &text[inline_tests_start(text, file).unwrap_or(0)..]
+}
+
+/// The changed lines of one side, outside comments and inline tests.
+pub fn code_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
+    let text = file.text(side);
+    let end = inline_tests_start(text, file.path()).map_or(u32::MAX, |start| text[..start].lines().count() as u32);
+    file.changed_lines(side).filter(move |(line, text)| *line < end && !is_comment(text))
+}
