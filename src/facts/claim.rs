@@ -264,7 +264,13 @@ pub fn result_of(term: &Term) -> Term {
     match term.parts() {
         [.., last] if term.is_operation("fn") => result_of(last),
         // `a && a.b`
-        [whole, part] if term.is_operation("&&") && part.chain().skip(1).any(|link| link.id() == whole.id()) && part.form() == Form::Member => part.clone(),
+        [whole, part]
+            if term.is_operation("&&")
+                && part.chain().skip(1).any(|link| link.id() == whole.id())
+                && part.form() == Form::Member =>
+        {
+            part.clone()
+        }
         _ => term.clone(),
     }
 }

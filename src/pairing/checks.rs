@@ -87,12 +87,32 @@ impl<'f> Comparison<'f> {
 
 /// How alike two rows are: by their cells, or by the words in them.
 pub fn row_likeness(old: &Term, new: &Term) -> f32 {
-    let cells = |row: &Term| row.parts().iter().map(|cell| if cell.form() == Form::Pair { &cell.parts()[0] } else { cell }).map(Term::id).collect::<Bag>();
-    let words = |row: &Term| row.leaves().filter(|leaf| leaf.form() != Form::Pair).flat_map(|leaf| words::of(leaf.text())).map(words::hash).collect::<Bag>();
+    let cells = |row: &Term| {
+        row.parts()
+            .iter()
+            .map(|cell| if cell.form() == Form::Pair { &cell.parts()[0] } else { cell })
+            .map(Term::id)
+            .collect::<Bag>()
+    };
+    let words = |row: &Term| {
+        row.leaves()
+            .filter(|leaf| leaf.form() != Form::Pair)
+            .flat_map(|leaf| words::of(leaf.text()))
+            .map(words::hash)
+            .collect::<Bag>()
+    };
     let (old_cells, new_cells) = (cells(old), cells(new));
     // A table that gains a column keeps its rows.
-    let kept = if old_cells.is_empty() { f32::from(new_cells.iter().any(|cell| cell == old.id())) } else { old_cells.share_in(&new_cells).floor() };
-    if old.id() == new.id() { 1.0 } else { old_cells.similarity(&new_cells).max(0.9 * kept).max(words(old).similarity(&words(new)) - 0.1) }
+    let kept = if old_cells.is_empty() {
+        f32::from(new_cells.iter().any(|cell| cell == old.id()))
+    } else {
+        old_cells.share_in(&new_cells).floor()
+    };
+    if old.id() == new.id() {
+        1.0
+    } else {
+        old_cells.similarity(&new_cells).max(0.9 * kept).max(words(old).similarity(&words(new)) - 0.1)
+    }
 }
 
 pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) -> TestPair<'f> {
@@ -142,7 +162,11 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             survivors.retain_unique(comparison, check, &mut atoms);
             !atoms.is_empty()
         };
-        match loss.filter(|loss| !matches!(loss.change, Change::Deleted | Change::Reworked | Change::Weakened) || loss.atoms.is_empty() || is_unique(loss)) {
+        match loss.filter(|loss| {
+            !matches!(loss.change, Change::Deleted | Change::Reworked | Change::Weakened)
+                || loss.atoms.is_empty()
+                || is_unique(loss)
+        }) {
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }
@@ -297,11 +321,22 @@ impl<'f> Settling<'_, 'f> {
 
     /// A test that is built anew around other variables cannot be compared check by check.
     fn removal(&self, old: &Check) -> Change {
-        let variable = old.atoms().first().map(|atom| atom.root.written().unwrap_or(&atom.root)).filter(|root| root.form() == Form::Name);
-        let is_gone = variable.zip(self.comparison.after).is_some_and(|(variable, after)| !after.names.contains(&variable.id()));
-        let is_strong = |new: &&&Check| new.is_live() && !new.is_implicit && !new.atoms().iter().all(is_existence) && self.rows_fit(old, new, false);
+        let variable = old
+            .atoms()
+            .first()
+            .map(|atom| atom.root.written().unwrap_or(&atom.root))
+            .filter(|root| root.form() == Form::Name);
+        let is_gone =
+            variable.zip(self.comparison.after).is_some_and(|(variable, after)| !after.names.contains(&variable.id()));
+        let is_strong = |new: &&&Check| {
+            new.is_live() && !new.is_implicit && !new.atoms().iter().all(is_existence) && self.rows_fit(old, new, false)
+        };
         let successor = self.comparison.fresh.iter().filter(|_| is_gone).take(MAX_TRIED).find(is_strong);
-        if successor.is_some() && self.comparison.before.names.contains(&variable.map_or(0, Term::id)) { Change::Reworked } else { Change::Deleted }
+        if successor.is_some() && self.comparison.before.names.contains(&variable.map_or(0, Term::id)) {
+            Change::Reworked
+        } else {
+            Change::Deleted
+        }
     }
 
     /// Whether a new check can stand for an old one, as far as their rows go.
@@ -473,7 +508,11 @@ fn says_the_same(old: &Check, new: &Check) -> Option<f32> {
     let subject_words = |atom: &Atom| {
         let own_name = atom.root.written().or(atom.root.inner()).unwrap_or(&atom.root).text();
         let last = &atom.path[atom.path.len().saturating_sub(2)..];
-        Bag::of_parts(&if last.is_empty() { own_name.to_owned() } else { last[usize::from(last[last.len() - 1] != "length" && last.len() > 1)..].join(" ").replace("length", "count") })
+        Bag::of_parts(&if last.is_empty() {
+            own_name.to_owned()
+        } else {
+            last[usize::from(last[last.len() - 1] != "length" && last.len() > 1)..].join(" ").replace("length", "count")
+        })
     };
     let named_alike =
         old.path == new.path && !old.path.is_empty() || subject_words(old).shared(&subject_words(new)) > 0;

@@ -36,9 +36,16 @@ pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
         Some(whole) if whole.relation != Relation::Keys && !is_about_error(old) => Change::Rewritten,
         // The list has another length, or this place now holds a list.
         _ if news.iter().filter(list_length).any(|length| match old.path.get(length.path.len() - 1) {
-            Some(index) => index.parse::<f64>().ok().zip(length.expected.as_number()).is_some_and(|(index, length)| index >= length),
+            Some(index) => index
+                .parse::<f64>()
+                .ok()
+                .zip(length.expected.as_number())
+                .is_some_and(|(index, length)| index >= length),
             None => old.relation == Relation::Equals && (old.expected.is_literal() || news.len() > 1),
-        }) => Change::Rewritten,
+        }) =>
+        {
+            Change::Rewritten
+        }
         _ => Change::Weakened,
     }
 }
@@ -96,7 +103,9 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
         {
             Change::Weakened
         }
-        (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => rewritten(&old.expected, &new.expected),
+        (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => {
+            rewritten(&old.expected, &new.expected)
+        }
         (Instance, Instance) if tables.general_errors.has(new.expected.text()) || new.expected.form() == Form::List => {
             Change::Weakened
         }
@@ -110,7 +119,9 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
                 term.leaves().filter(|leaf| ["any", "unknown", "anything"].contains(&leaf.text())).count()
             };
             let arguments = |atom: &Atom| Term::operation("", atom.expected.arguments().to_vec());
-            let is_respelled = arguments(old).bag().similarity(&arguments(new).bag()) > 0.9 && rewritten(&arguments(old), &arguments(new)) == Change::Respelled && arguments(old).leaves().any(|leaf| leaf.form() == Form::Import);
+            let is_respelled = arguments(old).bag().similarity(&arguments(new).bag()) > 0.9
+                && rewritten(&arguments(old), &arguments(new)) == Change::Respelled
+                && arguments(old).leaves().any(|leaf| leaf.form() == Form::Import);
             match is_loosened(&new.expected) > is_loosened(&old.expected) {
                 true => Change::Weakened,
                 false if is_respelled => Change::Respelled,
@@ -127,12 +138,24 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
 /// A literal that became a name out of view, or the reverse, may well be the same value. So may an expression that
 /// keeps all its literals.
 fn rewritten(old: &Term, new: &Term) -> Change {
-    let leaves = |term: &Term, literal: bool| term.leaves().filter(|leaf| leaf.is_literal() == literal && leaf.form() != Form::Import).map(|leaf| leaf.value().id()).collect::<Bag>();
+    let leaves = |term: &Term, literal: bool| {
+        term.leaves()
+            .filter(|leaf| leaf.is_literal() == literal && leaf.form() != Form::Import)
+            .map(|leaf| leaf.value().id())
+            .collect::<Bag>()
+    };
     let (old_literals, new_literals) = (leaves(old, true), leaves(new, true));
     let keeps_literals = old_literals.share_in(&new_literals) == 1.0 && !old.is_literal();
     let is_name = |term: &Term| term.dotted().is_some();
-    let keeps_names = leaves(old, false).share_in(&leaves(new, false)) == 1.0 || old.is_like(new) || old.form() != new.form() || old.form() == Form::Call;
-    if old.is_literal() != new.is_literal() || keeps_literals && keeps_names && !(is_name(old) && is_name(new)) { Change::Respelled } else { Change::Rewritten }
+    let keeps_names = leaves(old, false).share_in(&leaves(new, false)) == 1.0
+        || old.is_like(new)
+        || old.form() != new.form()
+        || old.form() == Form::Call;
+    if old.is_literal() != new.is_literal() || keeps_literals && keeps_names && !(is_name(old) && is_name(new)) {
+        Change::Respelled
+    } else {
+        Change::Rewritten
+    }
 }
 
 fn is_wider(old: &Term, new: &Term) -> bool {

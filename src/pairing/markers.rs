@@ -73,7 +73,11 @@ fn similarity(old: &Placed, new: &Placed) -> Option<f32> {
     let same_function = old.marker.scope == new.marker.scope;
     let same_hunk = same_file && old.hunk == new.hunk;
     let needed = match (same_file, same_function, same_hunk) {
-        _ if matches!(new.marker.detail, Detail::Handler { .. }) && !(same_hunk && new.marker.site.last > new.marker.site.first + 1) => 0.6,
+        _ if matches!(new.marker.detail, Detail::Handler { .. })
+            && !(same_hunk && new.marker.site.last > new.marker.site.first + 1) =>
+        {
+            0.6
+        }
         (true, true, true) => 0.0,
         (true, true, false) => 0.3,
         (true, false, true) | (false, true, _) => 0.5,

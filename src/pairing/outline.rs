@@ -37,7 +37,8 @@ pub fn outline(change: &Change, config: &Config) -> Vec<TestOutline> {
             .map(|pair| TestOutline {
                 before: pair.before.map(name),
                 after: pair.after.map(name),
-                removed_with_subject: pair.after.is_none() && pair.before.is_some_and(|test| edits.removal_of(test) != Removal::None),
+                removed_with_subject: pair.after.is_none()
+                    && pair.before.is_some_and(|test| edits.removal_of(test) != Removal::None),
             })
             .collect();
         outlines.dedup();

@@ -117,7 +117,12 @@ impl<'a, 'f> Survivors<'a, 'f> {
                 .filter(|other| crate::change::path::stem(other) == crate::change::path::stem(&test.site.path))
         };
         // A file that is merged into another leaves its checks among the tests of that one.
-        let edited = self.comparisons.iter().filter_map(|it| it.after).map(|other| other.site.path.to_string()).filter(|_| comparison.after.is_none() && self.comparisons.len() < 500);
+        let edited = self
+            .comparisons
+            .iter()
+            .filter_map(|it| it.after)
+            .map(|other| other.site.path.to_string())
+            .filter(|_| comparison.after.is_none() && self.comparisons.len() < 500);
         let mut files: Vec<String> = file.map_or_else(|| namesakes().take(4).collect(), |file| vec![file]);
         files.extend(edited);
         files.dedup();

@@ -105,7 +105,12 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
     };
     let (rule, level, says) = match loss.change {
         Change::Deleted if is_needless(context, pair, loss.before) => return None,
-        Change::Deleted | Change::Reworked | Change::Weakened | Change::FieldDropped | Change::Rewritten | Change::Respelled
+        Change::Deleted
+        | Change::Reworked
+        | Change::Weakened
+        | Change::FieldDropped
+        | Change::Rewritten
+        | Change::Respelled
             if is_subject_gone(context, test, loss) =>
         {
             match loss.change {
@@ -116,7 +121,9 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         Change::Deleted if context.edits.does_less(test, &[loss.before]) => {
             ("assertion-deleted", Warn, "a check of {} is gone, along with code that may be what it checked")
         }
-        Change::Reworked => ("assertion-deleted", Warn, "{} now checks other things, and one old check has no plain successor"),
+        Change::Reworked => {
+            ("assertion-deleted", Warn, "{} now checks other things, and one old check has no plain successor")
+        }
         Change::Weakened if is_text_gone(context, test, loss) => ("expectation-rewritten", Warn, EXPLAINED),
         Change::Deleted if is_row_gone() => {
             ("test-deleted", Block, "a row of {} is gone, while the code under test is still there")
@@ -207,7 +214,14 @@ fn is_text_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
     let ([old], Some([new])) = (loss.atoms.as_slice(), loss.after.map(Check::atoms)) else { return false };
     let parts = old.expected.as_text().zip(new.expected.as_text()).filter(|_| old.relation == new.relation);
     parts.and_then(|(old, new)| old.split_once(new)).is_some_and(|(head, tail)| {
-        let is_gone = |part: &str| part.is_empty() || if part.trim().is_empty() { context.edits.could_explain(test) } else { context.edits.removes_text(part.trim(), test) };
+        let is_gone = |part: &str| {
+            part.is_empty()
+                || if part.trim().is_empty() {
+                    context.edits.could_explain(test)
+                } else {
+                    context.edits.removes_text(part.trim(), test)
+                }
+        };
         is_gone(head) && is_gone(tail)
     })
 }
@@ -234,7 +248,5 @@ fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
                 after.atoms().iter().any(|new| new.path == atom.path) || atom.relation == Relation::Keys
             })
         });
-    !is_looser_form
-        && !terms.is_empty()
-        && context.edits.removes(&terms.iter().collect::<Vec<_>>(), "", test)
+    !is_looser_form && !terms.is_empty() && context.edits.removes(&terms.iter().collect::<Vec<_>>(), "", test)
 }

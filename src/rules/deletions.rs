@@ -2,10 +2,10 @@
 
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
+use crate::facts::edits::Removal;
 use crate::facts::roles;
 use crate::facts::tests::{Test, TestKind};
 use crate::facts::{Site, words};
-use crate::facts::edits::Removal;
 use crate::finding::{Finding, Level};
 use crate::pairing::tests::TestPair;
 
@@ -20,7 +20,10 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         .filter_map(|pair| pair.before.zip(pair.after))
         .filter(|(before, after)| is_hidden(context, before, after));
     let by_edit = deleted.map(|(test, level)| ((edit_of(context, test), level), (test, level)));
-    let mut findings: Vec<Finding> = grouped(by_edit).iter().map(|group| removal(context, &group.iter().map(|(test, _)| *test).collect::<Vec<_>>(), group[0].1)).collect();
+    let mut findings: Vec<Finding> = grouped(by_edit)
+        .iter()
+        .map(|group| removal(context, &group.iter().map(|(test, _)| *test).collect::<Vec<_>>(), group[0].1))
+        .collect();
     for group in grouped(hidden.map(|(before, after)| (after.site.path.clone(), (before, after)))) {
         let tests = titles(group.iter().map(|(before, _)| *before));
         let (_, after) = group[0];
@@ -40,7 +43,9 @@ fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
     let test = pair.before.filter(|test| is_gone(pair) && test.runs())?;
     let is_lost = match &test.kind {
         TestKind::Link(files) => {
-            let has_tests = |file: &String| context.change.file(file).is_none() && !context.library.tests(Side::After, file).is_empty();
+            let has_tests = |file: &String| {
+                context.change.file(file).is_none() && !context.library.tests(Side::After, file).is_empty()
+            };
             return files.iter().any(has_tests).then_some(Level::Block);
         }
         TestKind::Helper => false,
@@ -58,11 +63,26 @@ fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
 
 /// Whether another file already had the same test.
 fn has_copy_nearby(context: &Context, test: &Test) -> bool {
-    let files = context.library.tests_near(&test.site.path).into_iter().filter(|file| **file != *test.site.path).take(MAX_SEARCHED);
-    let mut holders = files.filter(|file| context.change.read(Side::After, file).is_some_and(|text| text.contains(test.own_title())));
-    let checks = |test: &Test| test.checks.iter().filter(|check| !check.is_from_hook).map(|check| check.id).collect::<Vec<u64>>();
-    let is_copy = |other: &Test| other.own_title() == test.own_title() && other.digest == test.digest && other.runs() && checks(other) == checks(test);
-    test.own_title().len() > 8 && test.row.is_none() && holders.any(|file| context.library.tests(Side::After, &file).iter().any(is_copy))
+    let files = context
+        .library
+        .tests_near(&test.site.path)
+        .into_iter()
+        .filter(|file| **file != *test.site.path)
+        .take(MAX_SEARCHED);
+    let mut holders =
+        files.filter(|file| context.change.read(Side::After, file).is_some_and(|text| text.contains(test.own_title())));
+    let checks = |test: &Test| {
+        test.checks.iter().filter(|check| !check.is_from_hook).map(|check| check.id).collect::<Vec<u64>>()
+    };
+    let is_copy = |other: &Test| {
+        other.own_title() == test.own_title()
+            && other.digest == test.digest
+            && other.runs()
+            && checks(other) == checks(test)
+    };
+    test.own_title().len() > 8
+        && test.row.is_none()
+        && holders.any(|file| context.library.tests(Side::After, &file).iter().any(is_copy))
 }
 
 /// A test with no check still fails when its code throws.
@@ -88,7 +108,9 @@ fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
     // Tests that other test files import still run.
     let is_imported = || {
         let others = context.files.iter().filter(|facts| roles::is_collected(facts.file.path()));
-        let names_it = |line: &str| line.contains(&format!("/{}", path::stem(new))) && (line.contains("import") || line.contains("require"));
+        let names_it = |line: &str| {
+            line.contains(&format!("/{}", path::stem(new))) && (line.contains("import") || line.contains("require"))
+        };
         old != new && { others }.any(|facts| facts.file.changed_lines(Side::After).any(|(_, line)| names_it(line)))
     };
     before.kind == TestKind::Test && before.runs() && (after.marks.is_uncollected || lost_its_name()) && !is_imported()

@@ -133,8 +133,11 @@ fn skip_verdict(context: &Context, skip: &Skip, test: &Test, before: Option<&Tes
     if test.kind == TestKind::Helper && is_new || test.kind == TestKind::File {
         return None;
     }
-    let passes_flag =
-        |flag: &str| settings::test_commands(&context.change.after).iter().any(|command| command.split_whitespace().any(|word| word == flag));
+    let passes_flag = |flag: &str| {
+        settings::test_commands(&context.change.after)
+            .iter()
+            .any(|command| command.split_whitespace().any(|word| word == flag))
+    };
     match (&skip.excuse, &skip.condition) {
         (Excuse::Todo, _) if is_new && !test.has_body => Some((Level::Warn, "is only announced, and has no body")),
         (Excuse::Todo, _) => Some((Level::Block, "is now a to-do, and no longer counts")),

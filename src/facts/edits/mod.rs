@@ -31,8 +31,11 @@ pub struct Edits<'f> {
 
 impl<'f> Edits<'f> {
     pub fn new(library: &'f Library<'f>, files: &'f [FileFacts<'f>]) -> Self {
-        let edits_tests = files.iter().any(|facts| !facts.before.tests.is_empty() || matches!(facts.role, Role::Test | Role::Snapshot));
-        let mut substantive: Vec<&FileFacts> = files.par_iter().filter(|facts| edits_tests && is_substantive(facts)).collect();
+        let edits_tests = files
+            .iter()
+            .any(|facts| !facts.before.tests.is_empty() || matches!(facts.role, Role::Test | Role::Snapshot));
+        let mut substantive: Vec<&FileFacts> =
+            files.par_iter().filter(|facts| edits_tests && is_substantive(facts)).collect();
         // Files that any test may depend on come first, since they need no search.
         substantive.sort_by_key(|facts| is_module(facts));
         Self { library, substantive, vocabulary: OnceLock::new(), shrunk: OnceLock::new(), reachable: Memo::default() }
@@ -46,7 +49,8 @@ impl<'f> Edits<'f> {
     /// The same for a file. Unless its imports are known to be all that it uses, any change to code could.
     pub fn could_explain_in(&self, test_file: &str, by_imports: bool) -> bool {
         self.reachable.get((test_file.to_owned(), by_imports), || {
-            let mut others = self.substantive.iter().filter(|facts| facts.role != Role::Test || facts.file.path() != test_file);
+            let mut others =
+                self.substantive.iter().filter(|facts| facts.role != Role::Test || facts.file.path() != test_file);
             others.any(|facts| !by_imports || self.may_reach(test_file, facts))
         })
     }
@@ -55,9 +59,17 @@ impl<'f> Edits<'f> {
     fn uses_imports_alone(&self, test: &Test) -> bool {
         let subjects = test.checks.iter().flat_map(|check| &check.claims).map(|claim| &claim.subject);
         let mut terms = subjects.chain(test.actions.iter().map(|action| &action.term)).take(16);
-        let is_source = |leaf: &Term| self.files_of(leaf).iter().any(|file| self.library.roles.of(file) == Role::Source);
-        let sees_neighbours = pack::grammar_of(&test.site.path).is_some_and(|it| it.pack.tests().package_scope || it.pack.syntax().starts.inline_tests.is_some());
-        let calls_import = |term: &Term| term.walk().iter().filter(|part| part.inner().is_some()).filter_map(|part| part.chain().last()).any(is_source);
+        let is_source =
+            |leaf: &Term| self.files_of(leaf).iter().any(|file| self.library.roles.of(file) == Role::Source);
+        let sees_neighbours = pack::grammar_of(&test.site.path)
+            .is_some_and(|it| it.pack.tests().package_scope || it.pack.syntax().starts.inline_tests.is_some());
+        let calls_import = |term: &Term| {
+            term.walk()
+                .iter()
+                .filter(|part| part.inner().is_some())
+                .filter_map(|part| part.chain().last())
+                .any(is_source)
+        };
         sees_neighbours || terms.any(calls_import)
     }
 
@@ -71,16 +83,23 @@ impl<'f> Edits<'f> {
 
     fn may_reach(&self, test_file: &str, facts: &FileFacts) -> bool {
         let reaches = |side: Side| {
-            let test = self.library.change.file(test_file).map_or(Some(test_file), |test| Some(&test.version(side)?.path));
-            test.zip(facts.file.version(side)).is_some_and(|(test, version)| self.library.modules(side).may_reach(test, &version.path))
+            let test =
+                self.library.change.file(test_file).map_or(Some(test_file), |test| Some(&test.version(side)?.path));
+            test.zip(facts.file.version(side))
+                .is_some_and(|(test, version)| self.library.modules(side).may_reach(test, &version.path))
         };
         !is_module(facts) || facts.file.path() == test_file || reaches(Side::Before) || reaches(Side::After)
     }
 
     /// The changed files that hold the code under test, or its data.
     fn subjects(&self) -> impl Iterator<Item = &'f FileFacts<'f>> {
-        let is_helper = |facts: &FileFacts| facts.role == Role::Test && facts.before.tests.iter().any(|test| !test.checks.is_empty());
-        self.substantive.iter().copied().filter(move |facts| !is_helper(facts) && !is_lock_file(facts.file.path()) && facts.role != Role::Generated)
+        let is_helper = |facts: &FileFacts| {
+            facts.role == Role::Test && facts.before.tests.iter().any(|test| !test.checks.is_empty())
+        };
+        self.substantive
+            .iter()
+            .copied()
+            .filter(move |facts| !is_helper(facts) && !is_lock_file(facts.file.path()) && facts.role != Role::Generated)
     }
 
     fn vocabulary(&self) -> &Vocabulary<'f> {
@@ -91,7 +110,8 @@ impl<'f> Edits<'f> {
 /// Whether a file is code that a test sees only by importing it.
 fn is_module(facts: &FileFacts) -> bool {
     let file = facts.file.path();
-    facts.role == Role::Source || (facts.role == Role::Test && pack::grammar_of(file).is_some() && !file.contains("fixture"))
+    facts.role == Role::Source
+        || (facts.role == Role::Test && pack::grammar_of(file).is_some() && !file.contains("fixture"))
 }
 
 fn is_substantive(facts: &FileFacts) -> bool {
@@ -100,14 +120,24 @@ fn is_substantive(facts: &FileFacts) -> bool {
     let is_test_code = facts.role == Role::Test && (holds_tests || roles::is_collected(file.path()));
     // A new test helper changes nothing that an old test saw.
     let is_new_helper = facts.role == Role::Test && file.before.is_none() && is_module(facts);
-    if is_test_code || is_new_helper || facts.role == Role::Snapshot || (roles::is_prose(file.path()) && facts.role != Role::Test) {
+    if is_test_code
+        || is_new_helper
+        || facts.role == Role::Snapshot
+        || (roles::is_prose(file.path()) && facts.role != Role::Test)
+    {
         return false;
     }
     match (&facts.before.document, &facts.after.document) {
         (Some(before), Some(after)) => file.old_path().is_some() || !code_digests(before).eq(code_digests(after)),
         _ if is_lock_file(file.path()) || file.before.is_none() || file.after.is_none() => true,
         _ => {
-            let visible = |side: Side| file.text(side).lines().filter(|line| !is_comment(line)).flat_map(str::split_whitespace).flat_map(str::bytes);
+            let visible = |side: Side| {
+                file.text(side)
+                    .lines()
+                    .filter(|line| !is_comment(line))
+                    .flat_map(str::split_whitespace)
+                    .flat_map(str::bytes)
+            };
             file.text(Side::After).is_empty() || !visible(Side::Before).eq(visible(Side::After))
         }
     }
@@ -116,12 +146,22 @@ fn is_substantive(facts: &FileFacts) -> bool {
 /// A file's code as hashes, without its inline tests, docstrings, comments and layout.
 fn code_digests(document: &Arc<Document>) -> impl Iterator<Item = u64> {
     let has_inline_tests = document.pack().syntax().starts.inline_tests.is_some();
-    let is_test_part = move |node: &Node| has_inline_tests && (node.kind() == Kind::Decorator || node.is_marked_for_tests());
-    let is_docstring = |node: &Node| node.kind() == Kind::Text && node.slot() == Slot::None && node.parent().is_some_and(|it| it.kind() == Kind::Block) && !node.document.pack().syntax().tail_values;
+    let is_test_part =
+        move |node: &Node| has_inline_tests && (node.kind() == Kind::Decorator || node.is_marked_for_tests());
+    let is_docstring = |node: &Node| {
+        node.kind() == Kind::Text
+            && node.slot() == Slot::None
+            && node.parent().is_some_and(|it| it.kind() == Kind::Block)
+            && !node.document.pack().syntax().tail_values
+    };
     let nodes = document.root().children().filter(move |node| !is_test_part(node)).flat_map(Node::descendants);
     let markup = Document::is_embedded(&document.path, document.grammar).then(|| {
         let scripts = Document::code(&document.path, &document.text, document.grammar);
-        let bytes = document.text.bytes().enumerate().filter(|(at, byte)| !byte.is_ascii_whitespace() && scripts.as_bytes().get(*at) != Some(byte));
+        let bytes = document
+            .text
+            .bytes()
+            .enumerate()
+            .filter(|(at, byte)| !byte.is_ascii_whitespace() && scripts.as_bytes().get(*at) != Some(byte));
         bytes.fold(0, |digest, (_, byte)| words::mix(digest, u64::from(byte)))
     });
     nodes.filter(move |node| !is_docstring(node)).map(Node::own_digest).filter(|digest| *digest != 0).chain(markup)

@@ -31,7 +31,8 @@ impl Edits<'_> {
         let checked = checks.iter().flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
         let terms: Vec<&Term> = checked.chain(test.actions.iter().map(|action| &action.term)).take(200).collect();
         // A row shares its title with the rows that stay.
-        let title = if test.row.is_some() { String::new() } else { test.title[test.title.len().saturating_sub(2)..].join(" ") };
+        let title =
+            if test.row.is_some() { String::new() } else { test.title[test.title.len().saturating_sub(2)..].join(" ") };
         match () {
             _ if self.removes(&terms, &title, test) => Removal::Certain,
             _ if self.does_less(test, &checks) || self.loses_topic(test) => Removal::Likely,
@@ -45,20 +46,31 @@ impl Edits<'_> {
             return false;
         }
         let mut seen: FxHashSet<u64> = FxHashSet::default();
-        let leaves: Vec<&Term> = terms.iter().flat_map(|term| term.leaves()).filter(|leaf| seen.insert(leaf.value().id() ^ leaf.form() as u64)).collect();
+        let leaves: Vec<&Term> = terms
+            .iter()
+            .flat_map(|term| term.leaves())
+            .filter(|leaf| seen.insert(leaf.value().id() ^ leaf.form() as u64))
+            .collect();
         if leaves.iter().any(|leaf| self.is_import_gone(leaf)) {
             return true;
         }
-        let still_imported: FxHashSet<&str> = leaves.iter().filter(|leaf| leaf.form() == Form::Import).map(|leaf| leaf.text()).collect();
+        let still_imported: FxHashSet<&str> =
+            leaves.iter().filter(|leaf| leaf.form() == Form::Import).map(|leaf| leaf.text()).collect();
         let texts = leaves.iter().filter(|leaf| leaf.form() != Form::Constant).map(|leaf| leaf.text()).chain([title]);
-        let named: FxHashSet<&str> = texts.flat_map(words::of).filter(|word| is_telling(word) && !still_imported.contains(word)).collect();
-        let tests_after = self.library.change.file(&test.site.path).map_or("", |file| test_part(file.text(Side::After), file.path()));
+        let named: FxHashSet<&str> =
+            texts.flat_map(words::of).filter(|word| is_telling(word) && !still_imported.contains(word)).collect();
+        let tests_after =
+            self.library.change.file(&test.site.path).map_or("", |file| test_part(file.text(Side::After), file.path()));
         let is_reached = |facts: &FileFacts| self.may_see(test, facts);
         named.iter().any(|word| {
             let reduced_in = self.vocabulary().reduced_in(word);
             let is_untested = !reduced_in.is_empty() && !words::occurs(word, tests_after);
-            let has_vanished = || self.vocabulary().vanished_from(word).any(is_reached) && (is_untested || !self.is_in_imports(word, &leaves));
-            (is_untested && !tests_after.is_empty() && reduced_in.iter().any(|facts| is_reached(facts))) || has_vanished()
+            let has_vanished = || {
+                self.vocabulary().vanished_from(word).any(is_reached)
+                    && (is_untested || !self.is_in_imports(word, &leaves))
+            };
+            (is_untested && !tests_after.is_empty() && reduced_in.iter().any(|facts| is_reached(facts)))
+                || has_vanished()
         })
     }
 
@@ -68,44 +80,77 @@ impl Edits<'_> {
 
     /// Whether the code that the test sees holds this text less often than it did.
     pub fn removes_text(&self, text: &str, test: &Test) -> bool {
-        let count = |facts: &FileFacts, side: Side| code_lines(facts.file, side).filter(|(_, line)| line.contains(text)).count();
+        let count = |facts: &FileFacts, side: Side| {
+            code_lines(facts.file, side).filter(|(_, line)| line.contains(text)).count()
+        };
         self.subjects().any(|facts| count(facts, Side::Before) > count(facts, Side::After) && self.may_see(test, facts))
     }
 
     /// Whether a function that the test runs, as far as can be told, lost a branch or a step.
     pub fn does_less(&self, test: &Test, lost: &[&Check]) -> bool {
-        let all = self.shrunk.get_or_init(|| self.subjects().filter(|facts| facts.role == Role::Source).flat_map(|facts| shrinking::shrunk(facts, self.vocabulary())).collect());
+        let all = self.shrunk.get_or_init(|| {
+            self.subjects()
+                .filter(|facts| facts.role == Role::Source)
+                .flat_map(|facts| shrinking::shrunk(facts, self.vocabulary()))
+                .collect()
+        });
         if all.is_empty() {
             return false;
         }
         let subjects = lost.iter().flat_map(|check| &check.claims).map(|claim| &claim.subject);
         let terms = subjects.chain(test.actions.iter().map(|action| &action.term)).take(100);
-        let called: FxHashSet<&str> = terms.flat_map(Term::leaves).filter(|leaf| !leaf.is_literal()).map(Term::text).collect();
-        let is_about_errors = lost.iter().flat_map(|check| check.atoms()).any(|atom| atom.relation == Relation::Throws || atom.path.iter().any(|field| field == THROWN));
+        let called: FxHashSet<&str> =
+            terms.flat_map(Term::leaves).filter(|leaf| !leaf.is_literal()).map(Term::text).collect();
+        let is_about_errors = lost
+            .iter()
+            .flat_map(|check| check.atoms())
+            .any(|atom| atom.relation == Relation::Throws || atom.path.iter().any(|field| field == THROWN));
         all.iter().filter(|shrunk| is_about_errors || !shrunk.only_throws_less).any(|shrunk| {
             let text = source_part(shrunk.facts.file.text(Side::Before), shrunk.facts.file.path());
             let is_used_there = words::of(text).filter(|word| *word == shrunk.function).nth(1).is_some();
             let calls_file = || called.iter().any(|name| self.defines(shrunk.facts, name));
-            (called.contains(shrunk.function) || is_used_there || !calls_file() || shrunk.owner != shrunk.function && called.contains(shrunk.owner)) && self.may_see(test, shrunk.facts)
+            (called.contains(shrunk.function)
+                || is_used_there
+                || !calls_file()
+                || shrunk.owner != shrunk.function && called.contains(shrunk.owner))
+                && self.may_see(test, shrunk.facts)
         })
     }
 
     /// Whether a file declares this name at its top level.
     fn defines(&self, facts: &FileFacts, name: &str) -> bool {
-        let is_declaration = |line: &&str| !line.starts_with([' ', '\t']) && !line.starts_with("import") && !line.starts_with("use ") && !line.starts_with("from ");
-        facts.file.text(Side::Before).lines().filter(is_declaration).any(|line| words::of(line).take(4).any(|word| word == name))
+        let is_declaration = |line: &&str| {
+            !line.starts_with([' ', '\t'])
+                && !line.starts_with("import")
+                && !line.starts_with("use ")
+                && !line.starts_with("from ")
+        };
+        facts
+            .file
+            .text(Side::Before)
+            .lines()
+            .filter(is_declaration)
+            .any(|line| words::of(line).take(4).any(|word| word == name))
     }
 
     /// Whether a word of the test's title leaves the code that it sees, comments included, and leaves the tests too.
     fn loses_topic(&self, test: &Test) -> bool {
         let lower = |text: &str| text.to_lowercase();
-        let tests_after = self.library.change.file(&test.site.path).map(|file| lower(test_part(file.text(Side::After), file.path()))).unwrap_or_default();
+        let tests_after = self
+            .library
+            .change
+            .file(&test.site.path)
+            .map(|file| lower(test_part(file.text(Side::After), file.path())))
+            .unwrap_or_default();
         let mut topics = words::parts(test.own_title());
         topics.retain(|word| test.row.is_none() && word.len() > 4 && is_telling(word) && !tests_after.contains(word));
-        let mut edited = self.subjects().filter(|facts| facts.role == Role::Source).take(if topics.is_empty() { 0 } else { 40 });
+        let mut edited =
+            self.subjects().filter(|facts| facts.role == Role::Source).take(if topics.is_empty() { 0 } else { 40 });
         edited.any(|facts| {
-            let removed = facts.file.changed_lines(Side::Before).map(|(_, line)| lower(line)).collect::<Vec<_>>().join("\n");
-            topics.iter().any(|topic| removed.contains(topic) && !lower(facts.file.text(Side::After)).contains(topic)) && self.may_see(test, facts)
+            let removed =
+                facts.file.changed_lines(Side::Before).map(|(_, line)| lower(line)).collect::<Vec<_>>().join("\n");
+            topics.iter().any(|topic| removed.contains(topic) && !lower(facts.file.text(Side::After)).contains(topic))
+                && self.may_see(test, facts)
         })
     }
 
@@ -117,21 +162,31 @@ impl Edits<'_> {
             // A dependency that left the manifest.
             let quoted = format!("\"{}\"", origin.module);
             let lists = |facts: &FileFacts, side: Side| facts.file.text(side).contains(&quoted);
-            let mut manifests = self.substantive.iter().filter(|facts| facts.role == Role::Other && !is_lock_file(facts.file.path()));
+            let mut manifests =
+                self.substantive.iter().filter(|facts| facts.role == Role::Other && !is_lock_file(facts.file.path()));
             return manifests.any(|facts| lists(facts, Side::Before) && !lists(facts, Side::After));
         }
         let is_whole = matches!(origin.export, WHOLE_MODULE | "default");
-        let has_name = |side: Side, file: &str| change.read(side, file).is_some_and(|text| is_whole || words::occurs(origin.export, source_part(&text, file)));
-        let is_left = files.iter().any(|file| has_name(Side::After, change.file(file).map_or(file, |changed| changed.path())));
-        let was_code = || files.iter().any(|file| self.library.roles.of(file) != Role::Test && has_name(Side::Before, file));
+        let has_name = |side: Side, file: &str| {
+            change
+                .read(side, file)
+                .is_some_and(|text| is_whole || words::occurs(origin.export, source_part(&text, file)))
+        };
+        let is_left =
+            files.iter().any(|file| has_name(Side::After, change.file(file).map_or(file, |changed| changed.path())));
+        let was_code =
+            || files.iter().any(|file| self.library.roles.of(file) != Role::Test && has_name(Side::Before, file));
         // Behind `export *`, only the file that defined it shows that it is gone.
-        !is_left && (was_code() && (is_whole || !self.vocabulary().reduced_in(origin.export).is_empty()) || self.vocabulary().vanished_from(origin.export).any(|facts| self.defines(facts, origin.export)))
+        !is_left
+            && (was_code() && (is_whole || !self.vocabulary().reduced_in(origin.export).is_empty())
+                || self.vocabulary().vanished_from(origin.export).any(|facts| self.defines(facts, origin.export)))
     }
 
     /// Whether a module that these terms import still has the word.
     fn is_in_imports(&self, word: &str, leaves: &[&Term]) -> bool {
         let files = leaves.iter().flat_map(|leaf| self.files_of(leaf));
-        { files }.any(|file| self.library.change.read(Side::After, &file).is_some_and(|text| words::occurs(word, &text)))
+        { files }
+            .any(|file| self.library.change.read(Side::After, &file).is_some_and(|text| words::occurs(word, &text)))
     }
 }
 

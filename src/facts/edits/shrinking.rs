@@ -29,8 +29,14 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
         let lines = &hunks[hunk].before;
         let start = document.line_range(lines.start + 1).start;
         let around = document.node_around(start);
-        let holders = || std::iter::once(around).chain(around.ancestors()).filter(|node| node.site().first <= lines.start && node.index > 0);
-        let named = |kinds: &[Kind]| holders().filter(|node| kinds.contains(&node.kind())).map(name_of).filter(|name| !name.is_empty()).last();
+        let holders = || {
+            std::iter::once(around)
+                .chain(around.ancestors())
+                .filter(|node| node.site().first <= lines.start && node.index > 0)
+        };
+        let named = |kinds: &[Kind]| {
+            holders().filter(|node| kinds.contains(&node.kind())).map(name_of).filter(|name| !name.is_empty()).last()
+        };
         let function = named(&[Kind::Function]).or(named(&[Kind::Declare]))?;
         Some((named(&[Kind::Function, Kind::Class, Kind::Declare])?, function))
     };
@@ -46,7 +52,8 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
     let judge = |((owner, function), balance): ((&'f str, &'f str), FxHashMap<&str, i32>)| {
         // Words that moved to another function are not lost.
         let is_lost = |word: &str| !vocabulary.reduced_in(word).is_empty();
-        let lost: i32 = balance.iter().filter(|(word, count)| **count > 0 && is_lost(word)).map(|(_, count)| count).sum();
+        let lost: i32 =
+            balance.iter().filter(|(word, count)| **count > 0 && is_lost(word)).map(|(_, count)| count).sum();
         let gained: i32 = balance.values().filter(|count| **count < 0).map(|count| -count).sum();
         let shrinks = lost >= 2 && gained as f32 <= lost as f32 * NEW_WORDS;
         let throws_less = RAISING.iter().any(|word| balance.get(word).is_some_and(|count| *count > 0) && is_lost(word));

@@ -22,10 +22,13 @@ impl<'f> Vocabulary<'f> {
             for word in code_lines(facts.file, Side::Before).flat_map(|(_, line)| words::of(line)) {
                 let Use { removed, removed_from, .. } = uses.entry(word).or_default();
                 *removed += 1;
-                removed_from.extend(removed_from.last().is_none_or(|last| !std::ptr::eq(*last, *facts)).then_some(*facts));
+                removed_from
+                    .extend(removed_from.last().is_none_or(|last| !std::ptr::eq(*last, *facts)).then_some(*facts));
             }
         }
-        for word in files.iter().flat_map(|facts| code_lines(facts.file, Side::After)).flat_map(|(_, line)| words::of(line)) {
+        for word in
+            files.iter().flat_map(|facts| code_lines(facts.file, Side::After)).flat_map(|(_, line)| words::of(line))
+        {
             uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
         }
         Self(uses)
@@ -39,8 +42,13 @@ impl<'f> Vocabulary<'f> {
     /// The files that no longer hold a word which is added nowhere.
     pub fn vanished_from(&self, word: &str) -> impl Iterator<Item = &'f FileFacts<'f>> {
         let holders = self.0.get(word).filter(|it| it.added == 0).map_or(&[][..], |it| &it.removed_from);
-        let holds = move |text: &str| words::occurs(word, text) && text.lines().any(|line| !is_comment(line) && words::occurs(word, line));
-        holders.iter().copied().filter(move |facts| !holds(source_part(facts.file.text(Side::After), facts.file.path())))
+        let holds = move |text: &str| {
+            words::occurs(word, text) && text.lines().any(|line| !is_comment(line) && words::occurs(word, line))
+        };
+        holders
+            .iter()
+            .copied()
+            .filter(move |facts| !holds(source_part(facts.file.text(Side::After), facts.file.path())))
     }
 }
 
@@ -51,7 +59,13 @@ pub fn is_comment(line: &str) -> bool {
 /// Where a source file's inline tests begin.
 fn inline_tests_start(text: &str, file: &str) -> Option<usize> {
     let start = pack::grammar_of(file)?.pack.syntax().starts.inline_tests.as_ref()?;
-    let opens_module = |at: &usize| text[at + start.len()..].trim_start().lines().next().is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'));
+    let opens_module = |at: &usize| {
+        text[at + start.len()..]
+            .trim_start()
+            .lines()
+            .next()
+            .is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'))
+    };
     text.match_indices(start).map(|(at, _)| at).find(opens_module)
 }
 

@@ -51,7 +51,10 @@ impl Scan<'_> {
         if self.markers[first..].iter().any(|marker| marker.rule == directive.rule)
             || (directive.at_top && !is_at_top)
             || directive.unless_closed_by.as_ref().is_some_and(is_closed)
-            || directive.followed_by.as_ref().is_some_and(|next| !document.text[bytes.end..].trim_start().starts_with(next))
+            || directive
+                .followed_by
+                .as_ref()
+                .is_some_and(|next| !document.text[bytes.end..].trim_start().starts_with(next))
             || directive.unless_beside.matches(beside)
         {
             return;

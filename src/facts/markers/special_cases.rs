@@ -160,7 +160,14 @@ impl<'d> Scan<'d> {
         };
         let is_compared = |it: &Node| {
             it.index == test.index
-                || it.parent().is_some_and(|holder| holder.operator() == "==" && !holder.children().any(|side| matches!(side.kind(), Kind::Unary | Kind::Index) && side.size() > 1 && side.first().is_some_and(|it| it.kind() != Kind::Number)))
+                || it.parent().is_some_and(|holder| {
+                    holder.operator() == "=="
+                        && !holder.children().any(|side| {
+                            matches!(side.kind(), Kind::Unary | Kind::Index)
+                                && side.size() > 1
+                                && side.first().is_some_and(|it| it.kind() != Kind::Number)
+                        })
+                })
         };
         let inputs: Vec<String> =
             test.descendants().filter(is_compared).filter(|it| it.kind() != Kind::Constant).filter_map(value).collect();

@@ -231,7 +231,9 @@ impl Walker<'_> {
                 .last_mut()
                 .into_iter()
                 .for_each(|check| check.is_implicit = !is_statement || receiver.is_some());
-        } else if is_statement && (self.tables.check_names.has(name) && !self.is_from_source(callee) || owner != CONTEXT && self.tables.assert_objects.has(&owner))
+        } else if is_statement
+            && (self.tables.check_names.has(name) && !self.is_from_source(callee)
+                || owner != CONTEXT && self.tables.assert_objects.has(&owner))
         {
             let given: Vec<Term> =
                 result.arguments().iter().filter(|it| !it.is(Form::Name, CONTEXT)).cloned().collect();

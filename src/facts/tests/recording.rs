@@ -62,8 +62,15 @@ impl Walker<'_> {
     fn is_in_utility(&self) -> bool {
         const CHECKING: [&str; 8] = ["assert", "expect", "check", "verify", "ensure", "should", "want", "test"];
         let helper = self.stack.iter().rev().map(|place| place.node()).find(|function| !function.name().is_empty());
-        let is_test_body = |function: Node| self.run.test.kind == TestKind::Test && function.site().offset >= self.run.test.site.offset && function.site().last == self.run.test.site.last;
-        helper.is_some_and(|function| !is_test_body(function) && !words::parts(function.name()).iter().any(|part| CHECKING.contains(&part.as_str())))
+        let is_test_body = |function: Node| {
+            self.run.test.kind == TestKind::Test
+                && function.site().offset >= self.run.test.site.offset
+                && function.site().last == self.run.test.site.last
+        };
+        helper.is_some_and(|function| {
+            !is_test_body(function)
+                && !words::parts(function.name()).iter().any(|part| CHECKING.contains(&part.as_str()))
+        })
     }
 
     pub fn record(&mut self, claims: Vec<Claim>, matcher: &str, node: Node) -> &mut Check {
@@ -92,8 +99,17 @@ impl Walker<'_> {
         let function = node
             .ancestors()
             .find(|holder| holder.kind() == Kind::Function && words::occurs(name.text(), holder.text()));
-        let uses = |function: Node<'d>| function.descendants().filter(|it| it.kind() != Kind::Text && it.text() == name.text()).collect::<Vec<Node>>();
-        function.map(uses).is_some_and(|uses| uses.len() == 2 && uses[0].slot() == Slot::Target && uses[0].parent().is_some_and(|it| it.get(Slot::Type).is_none()))
+        let uses = |function: Node<'d>| {
+            function
+                .descendants()
+                .filter(|it| it.kind() != Kind::Text && it.text() == name.text())
+                .collect::<Vec<Node>>()
+        };
+        function.map(uses).is_some_and(|uses| {
+            uses.len() == 2
+                && uses[0].slot() == Slot::Target
+                && uses[0].parent().is_some_and(|it| it.get(Slot::Type).is_none())
+        })
     }
 
     fn push(&mut self, stated: Vec<Claim>, matcher: &str, site: Site) -> &mut Check {

@@ -41,8 +41,13 @@ impl Walker<'_> {
             && (self.run.is_test
                 || arguments.first().is_none_or(|first| first.form() != Form::Text)
                 || !callee.chain().any(|link| self.tables.calls.of(link.text()).contains(&Effect::Test)));
-        let is_value = matches!(node.slot(), Slot::Value | Slot::Argument) || node.parent().is_some_and(|holder| matches!(holder.kind(), Kind::List | Kind::Decorator));
-        if is_outermost && is_statement_mark && (!is_value || effects == [Effect::Requires]) && effects.first().is_some_and(is_mark) {
+        let is_value = matches!(node.slot(), Slot::Value | Slot::Argument)
+            || node.parent().is_some_and(|holder| matches!(holder.kind(), Kind::List | Kind::Decorator));
+        if is_outermost
+            && is_statement_mark
+            && (!is_value || effects == [Effect::Requires])
+            && effects.first().is_some_and(is_mark)
+        {
             self.mark_current(effects, arguments, &site);
             return true;
         }

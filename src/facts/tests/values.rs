@@ -41,7 +41,8 @@ impl Walker<'_> {
             Kind::Spread => Term::operation("...", node.children().map(|part| self.value(part)).collect()),
             Kind::Member => {
                 let owner = self.value_in(node, Slot::Object);
-                let is_written_out = node.get(Slot::Object).is_some_and(|owner| matches!(owner.kind(), Kind::Map | Kind::Cast));
+                let is_written_out =
+                    node.get(Slot::Object).is_some_and(|owner| matches!(owner.kind(), Kind::Map | Kind::Cast));
                 let key = node.text_of(Slot::Property);
                 if is_written_out && owner.form() == Form::Map { owner.member(key) } else { self.member(&owner, key) }
             }

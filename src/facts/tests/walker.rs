@@ -262,17 +262,33 @@ impl<'a> Walker<'a> {
         for number in 0..self.closures.len() {
             let Closure::Function { place, receiver: None, .. } = self.closures[number].clone() else { continue };
             let node = place.node();
-            let is_exported = Arc::ptr_eq(node.document, self.document) && node.ancestors().take(2).any(|holder| matches!(holder.kind(), Kind::Export | Kind::Assign));
-            if is_exported && self.declares_tests(node) && !self.declared.iter().any(|test| node.bytes().contains(&(test.site.offset as usize))) {
-                let arguments: Vec<Term> = self.parameters(node).into_iter().map(|parameter| Term::name(Self::parameter_name(parameter))).collect();
+            let is_exported = Arc::ptr_eq(node.document, self.document)
+                && node.ancestors().take(2).any(|holder| matches!(holder.kind(), Kind::Export | Kind::Assign));
+            if is_exported
+                && self.declares_tests(node)
+                && !self.declared.iter().any(|test| node.bytes().contains(&(test.site.offset as usize)))
+            {
+                let arguments: Vec<Term> = self
+                    .parameters(node)
+                    .into_iter()
+                    .map(|parameter| Term::name(Self::parameter_name(parameter)))
+                    .collect();
                 self.enter(&Term::closure(number, 0), &arguments);
             }
         }
     }
 
     fn declares_tests(&self, function: Node) -> bool {
-        let first_name = |call: Node| words::of(call.text_of(Slot::Callee)).next().is_some_and(|name| self.tables.calls.of(name).contains(&Effect::Test));
-        function.descendants().any(|node| node.kind() == Kind::Call && first_name(node) && node.all(Slot::Argument).any(|it| it.kind() == Kind::Function))
+        let first_name = |call: Node| {
+            words::of(call.text_of(Slot::Callee))
+                .next()
+                .is_some_and(|name| self.tables.calls.of(name).contains(&Effect::Test))
+        };
+        function.descendants().any(|node| {
+            node.kind() == Kind::Call
+                && first_name(node)
+                && node.all(Slot::Argument).any(|it| it.kind() == Kind::Function)
+        })
     }
 
     /// A helper can lose a check while no test that calls it is in view, so each edited one is walked alone.
