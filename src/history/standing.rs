@@ -121,7 +121,14 @@ fn judge_again(
     terms: &Terms,
 ) -> Result<()> {
     let edited = original.after.with(in_doubt.iter().map(|(_, file)| (file.path().to_owned(), file.after.clone())));
-    let change = Change::between(original.before.clone(), edited, String::new())?;
+    // Added code outside tests is judged the same without the commit's other files.
+    let is_local = |(index, _): &(usize, _)| findings[*index].tests.is_empty() && findings[*index].before.is_none();
+    let files = in_doubt.iter().map(|(_, file)| original.file(file.path()).filter(|file| file.old_path().is_none()));
+    let before = match files.collect::<Option<Vec<_>>>().filter(|_| in_doubt.iter().all(is_local)) {
+        Some(files) => original.after.with(files.iter().map(|file| (file.path().to_owned(), file.before.clone()))),
+        None => original.before.clone(),
+    };
+    let change = Change::between(before, edited, String::new())?;
     let mut again = judge(&change, &(terms.governing)(original)?)?.findings;
     let settled = findings.iter().zip(&*lines).filter_map(|(it, line)| Some((&it.rule, &it.path, (*line)?)));
     let settled: FxHashSet<_> = settled.collect();
@@ -138,7 +145,8 @@ fn judge_again(
 
 fn is_untouched(finding: &Finding, since: &ChangedFile) -> bool {
     let Some(code) = finding.after.as_ref().filter(|code| !code.text.ends_with("\n…")) else { return false };
-    let margin = if finding.tests.is_empty() { 0 } else { LINES_AROUND_A_TEST };
+    let rests_on_its_lines = finding.tests.is_empty() || finding.rule == "expectation-rewritten";
+    let margin = if rests_on_its_lines { 0 } else { LINES_AROUND_A_TEST };
     let first = code.line.saturating_sub(1 + margin);
     let end = code.line.saturating_sub(1) + code.text.lines().count() as u32 + margin;
     since.hunks().iter().all(|hunk| hunk.before.end <= first || hunk.before.start >= end)
