@@ -68,9 +68,11 @@ fn a_shallow_clone_that_hides_the_true_merge_base_is_refused() {
     // Both tips reach `start` in few steps, while the later common commit `main` lies deep under the target.
     let tip = origin.trial_merge(&origin.trial_merge(&start, &head), "main");
     origin.git(&["checkout", "-q", "main"]);
-    let deep = (0..6).map(|number| origin.add(&format!("later-{number}.txt"))).last().unwrap();
+    for number in 0..6 {
+        origin.add(&format!("later-{number}.txt"));
+    }
     let side = origin.git(&["commit-tree", "-p", &start, "-m", "side", &format!("{start}^{{tree}}")]);
-    let target = origin.trial_merge(&deep, &side);
+    let target = origin.trial_merge("main", &side);
     origin.git(&["update-ref", "refs/heads/main", &target]);
 
     let clone = origin.ci_checkout(&tip, 4);
@@ -171,5 +173,7 @@ fn only_a_bare_check_under_a_service_leaves_uncommitted_work_and_it_says_so() {
 
     origin.write(".git/checks.toml", "[[check]]\nname = 'git'\nrun = 'git --version'\n");
     let verify = ["verify", "--format", "json", "--protect", "**", "--config", ".git/checks.toml"];
-    assert_eq!(judged_files(&origin.on_github("push", &event, &verify)), ["draft.txt"]);
+    assert_eq!(judged_files(&Run::of(origin.command(BINARY).env("CI", "true").args(verify), "")), ["draft.txt"]);
+    let named = origin.on_github("push", &event, &[&verify[..], &["--base", "HEAD"]].concat());
+    assert_eq!(judged_files(&named), ["draft.txt"]);
 }
