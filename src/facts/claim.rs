@@ -227,6 +227,7 @@ impl Claim {
                     at("message", Equals, message),
                 ]);
             }
+            (ErrorLike, _) if expected.dotted().is_some_and(|name| tables.general_errors.has(&name)) => return,
             (ErrorLike, Form::Name | Form::Import | Form::Member | Form::List) => {
                 return each(instead(Instance, expected.clone()));
             }
@@ -237,12 +238,6 @@ impl Claim {
             (Like, _) => return each(instead(Contains, expected.clone())),
             (Matches, Form::Pattern | Form::Text) if let Some((relation, text)) = plain_text(expected) => {
                 return each(instead(relation, Term::string(&text)));
-            }
-            (Instance, _)
-                if expected.dotted().is_some_and(|name| tables.general_errors.has(&name))
-                    && subject.is(Form::Member, THROWN) =>
-            {
-                return;
             }
             _ => {}
         }

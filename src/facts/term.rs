@@ -153,7 +153,14 @@ impl Term {
             _ => None,
         };
         match (found, self.written()) {
-            (Some(value), Some(written)) => Self::local(plain(written), value.clone(), 0),
+            (Some(value), Some(written)) => {
+                // Fields that were made alike, such as several mocks, are still different things.
+                Self::local(
+                    plain(written),
+                    value.clone(),
+                    if value.form() == Form::Call && value.written().is_none() { words::hash(key) } else { 0 },
+                )
+            }
             (Some(value), None) => value.clone(),
             (None, _) => plain(self),
         }

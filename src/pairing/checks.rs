@@ -118,8 +118,13 @@ pub fn row_likeness(old: &Term, new: &Term) -> f32 {
 pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) -> TestPair<'f> {
     let mut settling =
         Settling { comparison, used: FxHashSet::default(), by_root: FxHashMap::default(), rows: Default::default() };
-    let mut pair =
-        TestPair { before: Some(comparison.before), after: comparison.after, losses: Vec::new(), kept: Vec::new() };
+    let mut pair = TestPair {
+        before: Some(comparison.before),
+        after: comparison.after,
+        losses: Vec::new(),
+        kept: Vec::new(),
+        duplicates: 0,
+    };
     let counts =
         |check: &Check| check.is_live() && !check.is_implicit && (comparison.after.is_some() || !check.is_from_hook);
     let mut outcomes: Vec<(&Check, Option<Loss>)> = Vec::new();
@@ -162,11 +167,11 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             survivors.retain_unique(comparison, check, &mut atoms);
             !atoms.is_empty()
         };
-        match loss.filter(|loss| {
-            !matches!(loss.change, Change::Deleted | Change::Reworked | Change::Weakened)
-                || loss.atoms.is_empty()
-                || is_unique(loss)
-        }) {
+        let may_be_duplicate = |loss: &Loss| {
+            matches!(loss.change, Change::Deleted | Change::Reworked | Change::Weakened) && !loss.atoms.is_empty()
+        };
+        match loss {
+            Some(loss) if may_be_duplicate(&loss) && !is_unique(&loss) => pair.duplicates += 1,
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }

@@ -190,10 +190,10 @@ pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
     Some(plainly != atom.negated)
 }
 
-/// Whether a snapshot records what a claim said. One whose text is out of view is taken to.
+/// Whether a snapshot records what a claim said.
 fn is_in_snapshot(snapshot: &Atom, old: &Atom) -> bool {
     let Some(recorded) = snapshot.expected.as_text().map(literal::snapshot) else {
-        return old.relation != Relation::Throws;
+        return old.relation == Relation::Snapshot || is_existence(old);
     };
     match old.relation {
         Relation::Snapshot => {

@@ -63,7 +63,10 @@ impl<'a, 'f> Survivors<'a, 'f> {
                 .filter_map(|it| Some((it.after?, &it.fresh)))
                 .flat_map(|(test, fresh)| fresh.iter().map(move |check| (test, *check)));
             let mut index: FxHashMap<u64, Vec<Found>> = FxHashMap::default();
-            for (test, check) in in_added.chain(in_edited).filter(|(test, check)| check.is_live() && test.runs()) {
+            for (test, check) in in_added
+                .chain(in_edited)
+                .filter(|(test, check)| check.is_live() && test.runs() && test.kind != TestKind::Helper)
+            {
                 keys(check, test).for_each(|key| index.entry(key).or_default().push((test, check)));
             }
             index
@@ -158,7 +161,9 @@ impl<'a, 'f> Survivors<'a, 'f> {
 impl Standing {
     fn new(tests: std::sync::Arc<Vec<Test>>) -> Self {
         let mut by_key: FxHashMap<u64, Vec<(usize, usize)>> = FxHashMap::default();
-        for (test_index, test) in tests.iter().enumerate().filter(|(_, test)| test.runs()) {
+        for (test_index, test) in
+            tests.iter().enumerate().filter(|(_, test)| test.runs() && test.kind != TestKind::Helper)
+        {
             for (check_index, check) in test.checks.iter().enumerate().filter(|(_, check)| check.is_live()) {
                 let (roots, setup): (Bag, Bag) =
                     (check.atoms().iter().map(|atom| atom.root.id()).collect(), setup(test, check));

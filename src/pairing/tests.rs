@@ -24,6 +24,8 @@ pub struct TestPair<'f> {
     pub losses: Vec<Loss<'f>>,
     /// The checks of `before` that still stand, here or in another test.
     pub kept: Vec<&'f Check>,
+    /// How many more of its checks other tests made all along.
+    pub duplicates: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +55,7 @@ pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'
         after: Some(test),
         losses: Vec::new(),
         kept: Vec::new(),
+        duplicates: 0,
     }));
     pairs
 }
@@ -97,6 +100,7 @@ struct Profile<'f> {
     spellings: Bag,
     actions: Bag,
     words: Bag,
+    expected: Bag,
 }
 
 impl<'f> Profile<'f> {
@@ -115,6 +119,7 @@ impl<'f> Profile<'f> {
                 .map(|word| words::hash(word))
                 .collect(),
             roots: own_checks().filter_map(|check| check.atoms().first()).map(|atom| atom.root.id()).collect(),
+            expected: own_checks().flat_map(|check| &check.claims).map(|claim| claim.expected.value().id()).collect(),
             spellings: own_checks().map(|check| check.spelling).collect(),
             actions: test.actions.iter().filter(|action| !action.is_named).map(|action| action.term.id()).collect(),
             words: terms.flat_map(Term::leaves).map(|leaf| words::hash(leaf.text())).collect(),
@@ -170,8 +175,14 @@ impl<'f> Profile<'f> {
                 .then_some(f32::from(same_input) + alike + self.likeness(other));
         }
         let title = if same_title { 1.0 } else { self.title.similarity(&other.title) };
-        let score = 0.35 * title + self.likeness(other) + if same_title && same_file { 0.15 } else { 0.0 }
-            - if same_file { 0.0 } else { 0.04 };
+        let same_suite = same_file && old.title[..old.title.len() - 1] == new.title[..new.title.len() - 1];
+        let nearness = match (same_file, same_title) {
+            (true, true) => 0.15,
+            (true, false) if same_suite && title >= 0.4 && self.expected.similarity(&other.expected) == 1.0 => 0.1,
+            (true, false) => 0.0,
+            (false, _) => -0.04,
+        };
+        let score = 0.35 * title + self.likeness(other) + nearness;
         (score >= SAME_TEST).then_some(score)
     }
 }

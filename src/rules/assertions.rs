@@ -6,8 +6,10 @@ use super::{Context, deletions, grouped, naming, titles};
 use crate::change::Side;
 use crate::facts::claim::Relation;
 use crate::facts::edits::Removal;
+use crate::facts::roles::Role;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Mute, Test, TestKind};
+use crate::facts::words::{self, Bag};
 use crate::facts::{Site, is_touched};
 use crate::finding::{Finding, Level};
 use crate::pairing::checks::{Change, Loss};
@@ -104,7 +106,24 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
             .is_some_and(|(old, new)| old.value.id() != new.value.id())
     };
     let (rule, level, says) = match loss.change {
-        Change::Deleted if is_needless(context, pair, loss.before) => return None,
+        _ if loss.atoms.len() == loss.before.atoms().len()
+            && !matches!(loss.change, Change::Muted(_))
+            && is_needless(context, pair, loss.before) =>
+        {
+            return None;
+        }
+        Change::Rewritten if is_recorded(context, loss) => return None,
+        Change::Deleted if stops_throwing(pair, loss) && is_explained() => ("expectation-rewritten", Warn, EXPLAINED),
+        Change::Weakened
+            if is_row_edited()
+                && is_explained()
+                && loss.after.is_some_and(|after| {
+                    after.spelling == loss.before.spelling
+                        || after.matcher == loss.before.matcher && pair.after.is_some_and(|it| it.digest == test.digest)
+                }) =>
+        {
+            ("expectation-rewritten", Warn, EXPLAINED)
+        }
         Change::Deleted
         | Change::Reworked
         | Change::Weakened
@@ -207,6 +226,31 @@ fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
     check.is_error_check
         && !is_still_received
         && (is_from_callback || context.edits.could_explain(after) || is_call_gone())
+}
+
+/// Whether a call that had to throw now runs bare, and so must not.
+fn stops_throwing(pair: &TestPair, loss: &Loss) -> bool {
+    let is_run =
+        |call: &Term| pair.after.is_some_and(|after| after.actions.iter().any(|action| action.term.id() == call.id()));
+    loss.before.claims.iter().any(|claim| claim.relation == Relation::Throws && is_run(&claim.subject))
+}
+
+/// Whether a stored snapshot that stands in a check's place holds the values that the check expected.
+fn is_recorded(context: &Context, loss: &Loss) -> bool {
+    let is_stored = loss.after.is_some_and(|after| {
+        after.atoms().iter().any(|atom| atom.relation == Relation::Snapshot && atom.expected.is_nothing())
+    });
+    let mut snapshots = context.files.iter().filter(|facts| is_stored && facts.role == Role::Snapshot);
+    let values = || {
+        loss.atoms
+            .iter()
+            .filter(|atom| atom.expected.is_literal() && atom.path.last().is_none_or(|field| field != "length"))
+    };
+    snapshots.any(|facts| {
+        let recorded: Bag =
+            facts.file.changed_lines(Side::After).flat_map(|(_, line)| words::of(line)).map(words::hash).collect();
+        values().all(|atom| Bag::of(atom.expected.text()).share_in(&recorded) == 1.0)
+    })
 }
 
 /// Whether a text that is looked for lost just what the code lost.

@@ -1,5 +1,7 @@
 //! `test-deleted`: a test, a table row or a test file that is gone while the code it tested stays.
 
+use rustc_hash::FxHashSet;
+
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
 use crate::facts::edits::Removal;
@@ -14,12 +16,31 @@ const RULE: &str = "test-deleted";
 const MAX_SEARCHED: usize = 80;
 
 pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+    // A table of which no row is left as it was has been written anew, and its rows cannot be compared.
+    let tables = |keep: fn(&TestPair) -> bool| -> FxHashSet<&[String]> {
+        pairs
+            .iter()
+            .filter(|pair| keep(pair))
+            .filter_map(|pair| pair.after)
+            .filter(|test| test.row.is_some())
+            .map(|test| &test.title[..])
+            .collect()
+    };
+    let (with_new_rows, with_old_rows) = (tables(|pair| pair.before.is_none()), tables(|pair| pair.before.is_some()));
+    let is_rebuilt = |test: &Test| {
+        test.row.is_some()
+            && with_new_rows.contains(&test.title[..])
+            && !with_old_rows.contains(&test.title[..])
+            && context.edits.could_explain(test)
+    };
     let deleted = pairs.iter().filter_map(|pair| Some((pair.before?, deletion_level(context, pair)?)));
     let hidden = pairs
         .iter()
         .filter_map(|pair| pair.before.zip(pair.after))
         .filter(|(before, after)| is_hidden(context, before, after));
-    let by_edit = deleted.map(|(test, level)| ((edit_of(context, test), level), (test, level)));
+    let by_edit = deleted
+        .map(|(test, level)| (test, if is_rebuilt(test) { Level::Warn } else { level }))
+        .map(|(test, level)| ((edit_of(context, test), level), (test, level)));
     let mut findings: Vec<Finding> = grouped(by_edit)
         .iter()
         .map(|group| removal(context, &group.iter().map(|(test, _)| *test).collect::<Vec<_>>(), group[0].1))
@@ -51,7 +72,10 @@ fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
         TestKind::Helper => false,
         TestKind::File => roles::can_hold_tests(&test.site.path) && !pair.losses.is_empty(),
         // Its subtests speak for it.
-        TestKind::Test => !pair.losses.is_empty() || !test.has_subtests && pair.kept.is_empty() && does_something(test),
+        TestKind::Test => {
+            !pair.losses.is_empty()
+                || !test.has_subtests && pair.kept.len() + pair.duplicates == 0 && does_something(test)
+        }
     };
     match is_lost.then(|| context.edits.removal_of(test))? {
         Removal::Certain => None,
@@ -87,7 +111,7 @@ fn has_copy_nearby(context: &Context, test: &Test) -> bool {
 
 /// A test with no check still fails when its code throws.
 fn does_something(test: &Test) -> bool {
-    !test.actions.is_empty() || test.checks.iter().any(|check| check.is_live() && !check.is_from_hook)
+    test.actions.len() > test.hook_actions || test.checks.iter().any(|check| check.is_live() && !check.is_from_hook)
 }
 
 fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {

@@ -6,7 +6,7 @@ use super::Context;
 use crate::change::{ChangedFile, Side, path};
 use crate::facts::markers::{Detail, Marker, Reaction};
 use crate::facts::term::Term;
-use crate::facts::{Site, words};
+use crate::facts::{SIDES, Site, words};
 use crate::finding::{Finding, Level};
 use crate::pairing::markers::{MarkerPair, Placed};
 
@@ -64,7 +64,7 @@ fn added(context: &Context, new: Placed, lost_type: Option<&Marker>) -> Option<F
             return replaced_code(file, &marker.site)
                 .map(|old| context.showing(plain(context, marker, Side::After), Some(&old), Some(&marker.site)));
         }
-        Detail::AroundOldCode(statements) => holds_old_code(context, file, &marker.site, statements),
+        Detail::AroundOldCode(statements) => holds_old_code(file, statements),
         Detail::Answer { function, input, outputs } => is_expected_by_old_test(context, file, function, input, outputs),
         _ => true,
     };
@@ -91,28 +91,13 @@ fn replaced_code(file: &ChangedFile, site: &Site) -> Option<Site> {
     })?
 }
 
-/// Whether one of these statements stood at this place before the change.
-fn holds_old_code(context: &Context, file: &ChangedFile, site: &Site, statements: &[String]) -> bool {
-    let Some(old) = &file.before else { return false };
-    let hunks = file.hunks();
-    let line_before =
-        |line: u32, is_end: bool| match hunks[..hunks.partition_point(|hunk| hunk.after.start < line)].last() {
-            Some(hunk) if line <= hunk.after.end => {
-                if is_end {
-                    hunk.before.end
-                } else {
-                    hunk.before.start + 1
-                }
-            }
-            Some(hunk) => line - hunk.after.end + hunk.before.end,
-            None => line,
-        };
-    let span = statements.iter().map(|statement| statement.len() as u32 / 20).sum::<u32>();
-    let last = line_before(site.last + if site.first == site.last { 1 + span } else { 0 }, true);
-    let place = Site { path: old.path.as_str().into(), first: line_before(site.first, false), last, offset: 0 };
-    let code =
-        if place.last < place.first { String::new() } else { words::squeeze(&context.code(Side::Before, &place)) };
-    statements.iter().any(|statement| !statement.is_empty() && code.contains(statement))
+/// Whether one of these statements was there before the change.
+fn holds_old_code(file: &ChangedFile, statements: &[String]) -> bool {
+    let [before, after] = SIDES.map(|side| words::squeeze(file.text(side)));
+    // A new copy of a statement that also stands elsewhere is new code.
+    statements.iter().any(|statement| {
+        !statement.is_empty() && before.matches(statement).count() >= after.matches(statement).count().max(1)
+    })
 }
 
 fn is_expected_by_old_test(
@@ -154,7 +139,7 @@ fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Fin
     let reaction_of =
         |marker: &Marker| if let Detail::Handler { reaction, .. } = &marker.detail { Some(*reaction) } else { None };
     let Detail::Handler { reaction, guarded } = &new.marker.detail else { return None };
-    let is_around_old_code = || holds_old_code(context, new.file, &new.marker.site, guarded);
+    let is_around_old_code = || holds_old_code(new.file, guarded);
     let (level, says) = match (old.and_then(reaction_of), *reaction) {
         _ if !new.is_touched() => return None,
         (_, Reaction::Rethrows | Reaction::PassesOn) => return None,

@@ -128,7 +128,7 @@ fn is_substantive(facts: &FileFacts) -> bool {
         return false;
     }
     match (&facts.before.document, &facts.after.document) {
-        (Some(before), Some(after)) => file.old_path().is_some() || !code_digests(before).eq(code_digests(after)),
+        (Some(before), Some(after)) => !code_digests(before).eq(code_digests(after)),
         _ if is_lock_file(file.path()) || file.before.is_none() || file.after.is_none() => true,
         _ => {
             let visible = |side: Side| {

@@ -15,6 +15,9 @@ use crate::facts::{FileFacts, words};
 const COMMON: &str = "and are async await calls const context else false for from function has have its length let mock new not null \
     return self should test that the then this thrown true type undefined use value when with without";
 
+/// How titles speak of a refusal.
+const ERROR_WORDS: [&str; 8] = ["error", "throw", "reject", "raise", "fail", "invalid", "40", "50"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Removal {
     None,
@@ -105,7 +108,9 @@ impl Edits<'_> {
             .iter()
             .flat_map(|check| check.atoms())
             .any(|atom| atom.relation == Relation::Throws || atom.path.iter().any(|field| field == THROWN));
-        all.iter().filter(|shrunk| is_about_errors || !shrunk.only_throws_less).any(|shrunk| {
+        let names_errors =
+            words::parts(test.own_title()).iter().any(|word| ERROR_WORDS.iter().any(|start| word.starts_with(start)));
+        all.iter().filter(|shrunk| is_about_errors || names_errors || !shrunk.only_throws_less).any(|shrunk| {
             let text = source_part(shrunk.facts.file.text(Side::Before), shrunk.facts.file.path());
             let is_used_there = words::of(text).filter(|word| *word == shrunk.function).nth(1).is_some();
             let calls_file = || called.iter().any(|name| self.defines(shrunk.facts, name));
@@ -147,8 +152,14 @@ impl Edits<'_> {
         let mut edited =
             self.subjects().filter(|facts| facts.role == Role::Source).take(if topics.is_empty() { 0 } else { 40 });
         edited.any(|facts| {
-            let removed =
-                facts.file.changed_lines(Side::Before).map(|(_, line)| lower(line)).collect::<Vec<_>>().join("\n");
+            let source_lines = source_part(facts.file.text(Side::Before), facts.file.path()).lines().count();
+            let removed = facts
+                .file
+                .changed_lines(Side::Before)
+                .take_while(|(line, _)| (*line as usize) < source_lines)
+                .map(|(_, line)| lower(line))
+                .collect::<Vec<_>>()
+                .join("\n");
             topics.iter().any(|topic| removed.contains(topic) && !lower(facts.file.text(Side::After)).contains(topic))
                 && self.may_see(test, facts)
         })

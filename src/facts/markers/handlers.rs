@@ -56,6 +56,12 @@ impl Scan<'_> {
                     .filter(|word| word.starts_with(char::is_lowercase))
                     .find(|word| *word != "let");
                 let reaction = self.reaction(node, node.get(Slot::Then), name.unwrap_or(""));
+                let mut later =
+                    node.parent().into_iter().flat_map(Node::children).filter(|later| later.index > node.index);
+                let is_returned_later = later
+                    .next()
+                    .is_some_and(|next| next.kind() == Kind::Return && words::occurs(name.unwrap_or(""), next.text()));
+                let reaction = if is_returned_later { reaction.min(Reaction::PassesOn) } else { reaction };
                 let span = self.document.site(
                     source.map_or(usize::MAX, |source| source.bytes().start).min(node.bytes().start)..node.bytes().end,
                 );
@@ -117,8 +123,7 @@ impl Scan<'_> {
     fn add_handler(&mut self, whole: Node, guarded: &[Node], reaction: Reaction) -> Option<&mut Marker> {
         let code = &self.document.text[guarded.first()?.bytes().start..guarded.last()?.bytes().end];
         let level = (!self.is_source(whole)).then_some(Level::Warn);
-        let statements =
-            guarded.iter().filter(|_| reaction >= Reaction::Defaults).filter(|it| it.size() > 2 && !is_logging(**it));
+        let statements = guarded.iter().filter(|_| reaction >= Reaction::Defaults).filter(|it| it.size() > 2);
         let guarded = statements.take(40).map(|statement| words::squeeze(statement.text())).collect();
         let marker = self.add_at("error-swallowed", String::new(), whole.site(), code, whole);
         (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded });

@@ -127,6 +127,8 @@ pub struct TestTables {
     pub export_objects: Names,
     /// Generic types that fail to compile unless their argument holds.
     pub type_checks: Names,
+    /// The matcher that says two types are the same.
+    pub type_equality: Option<String>,
     /// Functions and decorators, by dotted name. `context` is the test's own context object.
     pub calls: Effects,
     /// Methods, on any receiver.

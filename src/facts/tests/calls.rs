@@ -48,7 +48,7 @@ impl Walker<'_> {
             return self.list(node.all(Slot::Argument));
         }
         let arguments = self.arguments(node);
-        if self.runner_call(&callee, &arguments, node) {
+        if self.macro_test(node, &arguments) || self.runner_call(&callee, &arguments, node) {
             return Term::constant("undefined");
         }
         if let Some(result) = self.assertion(&callee, &arguments, node) {
@@ -75,10 +75,10 @@ impl Walker<'_> {
             return template::term(text, arguments).filter(|_| !callee.text().starts_with(char::is_uppercase));
         }
         let receiver = callee.inner().filter(|_| callee.form() == Form::Member)?;
-        template::term(
-            self.tables.projections.of(&own(callee.text()))?,
-            &[std::slice::from_ref(receiver), arguments].concat(),
-        )
+        let text = self.tables.projections.of(&own(callee.text()))?;
+        // With an argument that the projection does not use, it is another method.
+        let fits = arguments.is_empty() || text.contains("$1") || self.tables.throwing.has(callee.text());
+        template::term(text, &[std::slice::from_ref(receiver), arguments].concat()).filter(|_| fits)
     }
 
     /// Marks the checks since `first` as ones that count only if their result is awaited.
@@ -319,7 +319,17 @@ impl Walker<'_> {
                 let given = if walker.is_context(parameter) && !parameter.text_of(Slot::Type).is_empty() {
                     Term::name(CONTEXT)
                 } else {
-                    Term::local(name, Term::operation("argument", vec![Term::of_number(index as f64)]), 0)
+                    Term::local(
+                        name,
+                        Term::operation(
+                            "argument",
+                            vec![
+                                Term::of_number(index as f64),
+                                Term::name(node.parent().map_or("", Node::called_name)),
+                            ],
+                        ),
+                        0,
+                    )
                 };
                 walker.run.test.bound.push(given.id());
                 walker.bind(parameter, given, Binding::Substitute);

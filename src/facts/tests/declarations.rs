@@ -1,15 +1,17 @@
 //! Functions, classes and modules, which in some languages are tests and suites by their names or decorators.
 
 use super::bindings::own;
+use super::recording::other;
 use super::runners::Declaration;
 use super::walker::{Closure, Walker};
 use super::{Excuse, Marks, Row, Test, TestKind};
-use crate::facts::claim::{Claim, Relation};
+use crate::facts::claim::Claim;
 use crate::facts::modules::Target;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::KEYWORDS;
 use crate::facts::term::{Form, Term};
+use crate::facts::words;
 
 /// One run of a test that decorators repeat.
 #[derive(Clone, Default)]
@@ -77,11 +79,7 @@ impl Walker<'_> {
             Kind::TypeAlias if self.tables.type_checks.iter().next().is_some() => {
                 let value = self.value_in(node, Slot::Value);
                 if value.parts().first().is_some_and(|generic| self.tables.type_checks.has(generic.text())) {
-                    let claim = Claim::new(
-                        Term::name("the type"),
-                        Relation::Other,
-                        Term::call(value.parts()[0].clone(), &value.parts()[1..]),
-                    );
+                    let claim = self.type_claim(&value);
                     self.record(vec![claim], "type", node);
                 }
                 self.scopes.declare(node.name(), Term::local(Term::name(node.name()), value, 0));
@@ -90,10 +88,57 @@ impl Walker<'_> {
         }
     }
 
+    /// `Expect<Equal<A, B>>` says what `expectTypeOf<A>().toEqualTypeOf<B>()` does.
+    fn type_claim(&self, check: &Term) -> Claim {
+        let compared = check.parts().get(1).map_or(&[][..], Term::parts);
+        let is_expected =
+            |term: &Term| term.written().is_some_and(|name| name.text().to_lowercase().contains("expect"));
+        match (compared, &self.tables.type_equality) {
+            ([_, first, second], Some(matcher)) if is_expected(first) => {
+                other(matcher, &[second.clone(), first.clone()])
+            }
+            ([_, first, second], Some(matcher)) => other(matcher, &[first.clone(), second.clone()]),
+            _ => other("type", &check.parts()[1..]),
+        }
+    }
+
+    /// A macro that is given a name, among tests, makes a test of that name.
+    pub fn macro_test(&mut self, call: Node, arguments: &[Term]) -> bool {
+        let Some((_, inside)) =
+            call.text().split_once("!(").filter(|_| !self.run.is_test && call.document.pack().syntax().tail_values)
+        else {
+            return false;
+        };
+        let name = inside.split(',').next().unwrap_or("").trim();
+        if !inside.contains(',')
+            || words::of(name).next() != Some(name)
+            || call.parent().is_none_or(|holder| holder.kind() != Kind::Block)
+        {
+            return false;
+        }
+        let tokens = call.all(Slot::Argument).filter(|it| it.kind() == Kind::Tokens).flat_map(Node::children).skip(1);
+        let written: Vec<Term> =
+            tokens.map(|token| self.value(token)).chain(arguments.iter().skip(1).cloned()).collect();
+        let body = arguments.iter().find(|it| it.form() == Form::Closure).cloned();
+        let body = body.unwrap_or_else(|| Term::call(Term::name(call.called_name()), &written));
+        self.declare_one(Declaration::new(Effect::Test), name.to_owned(), Some(body), Vec::new(), call);
+        true
+    }
+
     fn declared_function(&mut self, node: Node) {
         let name = node.name();
         if node.get(Slot::Name).is_none() {
             return self.returned = Some(self.function(node));
+        }
+        if self.run.is_test && node.document.pack().syntax().indented_blocks && !node.decorators().is_empty() {
+            // Inside a test, decorators are what is tested: they make the function something else.
+            let mut parts: Vec<Term> =
+                node.decorators().iter().filter_map(|it| it.first()).map(|it| self.value(it)).collect();
+            let function = self.lookup(&Self::declared_name(node));
+            parts.push(self.force(&function));
+            let decorated = Term::call(Term::name("decorated"), &parts);
+            self.act(decorated.clone(), parts.iter().all(|part| !part.chain().any(|link| link.written().is_some())));
+            return self.scopes.declare(&Self::declared_name(node), Term::local(Term::name(name), decorated, 0));
         }
         if self.run.is_test || !(self.in_test_code || node.is_marked_for_tests()) {
             return;

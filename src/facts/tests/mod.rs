@@ -51,6 +51,8 @@ pub struct Test {
     pub checks: Vec<Check>,
     /// What it does, beside checking, in order.
     pub actions: Vec<Action>,
+    /// How many of those its hooks do.
+    pub hook_actions: usize,
     /// The ids of what each suite around it does, outside hooks.
     pub surroundings: Vec<Arc<[u64]>>,
     /// The ids of the values that it gave a name.

@@ -101,7 +101,12 @@ impl Walker<'_> {
 
     fn string(&mut self, node: Node) -> Term {
         if node.size() == 1 {
-            return Term::string(&literal::string(node.text()));
+            let is_bytes = node.text().starts_with(['b', 'B']);
+            return Term::new(
+                Form::Text,
+                &literal::string(node.text()),
+                Vec::from_iter(is_bytes.then(|| Term::name("b"))),
+            );
         }
         let (start, (content, _)) = (node.bytes().start, literal::content(node.text()));
         let (mut parts, mut at): (Vec<Term>, usize) = (Vec::new(), start + content.start);

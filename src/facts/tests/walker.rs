@@ -209,6 +209,7 @@ impl<'a> Walker<'a> {
         self.isolated(Run { test, is_test: true, in_hook: true, ..Run::default() }, |walker| {
             hooks.iter().for_each(|hook| _ = walker.enter_test(hook, &[]));
             walker.run.in_hook = false;
+            walker.run.test.hook_actions = walker.run.test.actions.len();
             walker.test_body(declared.body.as_ref(), &declared.cells);
         });
     }
