@@ -90,7 +90,7 @@ impl Modules {
 }
 
 /// Remembers a pure function. Two threads may both compute a value, but neither waits for the other.
-struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
+pub struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -99,7 +99,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         if let Some(known) = self.0.read().ok().and_then(|known| known.get(&key).cloned()) {
             return known;
         }

@@ -60,7 +60,9 @@ pub(super) fn read(tool: &'static Tool, words: &[(String, Site)], base: &str, in
         setting.key = key_of(option, flag);
         let mut values: Vec<&str> = match joined {
             Some(value) => vec![value],
-            None if takes_value(option) => next_if(&|_| true).into_iter().collect(),
+            None if takes_value(option) => {
+                next_if(&|_| true).or((option.looser == Looser::Off).then_some("true")).into_iter().collect()
+            }
             None if option.looser.is_single() => {
                 vec![next_if(&|next| matches!(next, "true" | "false")).unwrap_or("true")]
             }

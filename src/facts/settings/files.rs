@@ -33,6 +33,11 @@ pub fn kind_of(file: &str) -> Option<&'static FileKind> {
 }
 
 impl FileKind {
+    /// Whether several tools keep their settings in it, as in a manifest.
+    pub fn is_shared(&self) -> bool {
+        self.readers.contains(&"+shared")
+    }
+
     /// Whether the file applies only where a command names it.
     pub fn is_variant(&self) -> bool {
         self.readers.contains(&"+variant")

@@ -9,6 +9,7 @@ mod formats;
 mod launch;
 mod names;
 mod node;
+mod packages;
 mod reader;
 mod runs;
 mod sheet;

@@ -1,5 +1,6 @@
 //! What the names of scripts, programs and paths mean: `rules/gates/names.toml`.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::LazyLock;
 
@@ -67,7 +68,9 @@ pub struct Names {
     not_covered: Words,
     test_files: Words,
     test_folders: Words,
-    pub source_folders: Words,
+    test_helpers: Words,
+    source_folders: Words,
+    code_signs: BTreeMap<String, Vec<String>>,
     named: Vec<Named>,
     pub(super) conditions: Conditions,
 }
@@ -120,6 +123,20 @@ impl Names {
 
     pub fn is_among_tests(&self, file: &str) -> bool {
         self.is_test_file(file) || file.split('/').any(|part| self.test_folders.has(part))
+    }
+
+    pub fn holds_tests(&self, file: &str) -> bool {
+        self.is_test_file(file)
+            || (self.is_among_tests(file) && !file.split('/').any(|it| self.test_helpers.matches(it)))
+    }
+
+    pub fn is_in_source_folder(&self, file: &str) -> bool {
+        file.split('/').any(|part| self.source_folders.has(part))
+    }
+
+    /// False for a file of nothing but types and re-exports.
+    pub fn has_code(&self, file: &str, text: &str) -> bool {
+        self.code_signs.get(path::extension(file)).is_none_or(|signs| signs.iter().any(|sign| text.contains(sign)))
     }
 
     /// Whether a check of this kind loses nothing by leaving the path out.

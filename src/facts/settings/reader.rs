@@ -1,36 +1,22 @@
 //! Reads the settings files of one state of the repository, each at most once.
 
-use std::sync::{Arc, Mutex};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::node::Node;
 use super::tasks::{self, Role, Task};
 use super::tools::{TABLES, Tool};
 use super::{Sheet, arguments, formats, kind_of};
 use crate::change::{State, path};
+use crate::facts::modules::Memo;
 
 /// How many files deep one may inherit from another.
 const MAX_INHERITANCE: usize = 6;
 
-type Cache<T> = Mutex<FxHashMap<String, T>>;
-
-fn cached<T: Clone>(cache: &Cache<T>, key: &str, compute: impl FnOnce() -> T) -> T {
-    if let Some(known) = cache.lock().ok().and_then(|known| known.get(key).cloned()) {
-        return known;
-    }
-    let value = compute();
-    if let Ok(mut known) = cache.lock() {
-        known.insert(key.to_owned(), value.clone());
-    }
-    value
-}
-
 pub struct Reader {
     pub state: State,
-    documents: Cache<Option<Result<Arc<Node>, String>>>,
-    tasks: Cache<Arc<[Task]>>,
-    listings: Cache<Vec<String>>,
+    documents: Memo<String, Option<Result<Arc<Node>, String>>>,
+    tasks: Memo<String, Arc<[Task]>>,
+    listings: Memo<String, Vec<String>>,
 }
 
 impl Reader {
@@ -64,7 +50,7 @@ impl Reader {
             let found = self.beside(file, specifier).filter(|_| depth < MAX_INHERITANCE)?;
             Some(Node::clone(&*self.parse(&found, depth + 1)?.ok()?))
         };
-        cached(&self.documents, file, || {
+        self.documents.get(file.to_owned(), || {
             let format = kind_of(file).map_or(by_extension, |kind| kind.format);
             Some(formats::parse(format, file, &self.state.read(file)?, &import).map(Arc::new))
         })
@@ -90,10 +76,9 @@ impl Reader {
         let Some(kind) = kind_of(file).filter(|kind| kind.readers.iter().any(|it| !it.starts_with(':'))) else {
             return Vec::new();
         };
-        let is_shared = kind.readers.contains(&"+shared");
         let reads = |tool: &&Tool| {
             kind.readers.contains(&tool.name.as_str())
-                || (is_shared && tool.sections.contains_key(path::file_name(file)))
+                || (kind.is_shared() && tool.sections.contains_key(path::file_name(file)))
         };
         TABLES.tool.iter().filter(reads).filter_map(|tool| self.sheet(tool, file)).collect()
     }
@@ -139,12 +124,12 @@ impl Reader {
     }
 
     pub fn tasks(&self, file: &str) -> Arc<[Task]> {
-        cached(&self.tasks, file, || tasks::read(self, file).into())
+        self.tasks.get(file.to_owned(), || tasks::read(self, file).into())
     }
 
     /// The settings files directly in a folder.
     pub fn files_in(&self, folder: &str) -> Vec<String> {
-        cached(&self.listings, folder, || {
+        self.listings.get(folder.to_owned(), || {
             let files = self.state.list(folder).into_iter().filter(|entry| !entry.is_folder).map(|entry| entry.path);
             files.filter(|file| kind_of(file).is_some()).collect()
         })

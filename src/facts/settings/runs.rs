@@ -129,6 +129,13 @@ impl Follower<'_> {
         call.variables.extend_from_slice(&terms.variables);
         call.flags.extend_from_slice(&terms.flags);
         call.purpose = NAMES.kind(&terms.title).or(call.purpose);
+        // pre-commit leaves out the hooks that this variable names.
+        let skips =
+            |(name, ids, _): &&(String, String, Site)| name == "SKIP" && ids.split(',').any(|id| id == terms.title);
+        if let Some((.., site)) = outer.variables.iter().find(skips).filter(|_| !terms.title.is_empty()) {
+            call.force = Force::Disabled;
+            call.causes.push(site.clone());
+        }
         if let Action::Shell(script) = &step.action {
             return self.script(script, terms.mode, &step.site, arguments, call);
         }

@@ -92,6 +92,7 @@ pub struct Opt {
     pub unlimited: Option<String>,
     pub order: Words,
     pub follows: Option<String>,
+    pub serves: Option<String>,
     pub yields: Option<String>,
     pub only_if_set: bool,
     pub syntax: Syntax,

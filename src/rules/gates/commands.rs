@@ -1,7 +1,7 @@
 //! Whether a run from before the change still has its equal among the runs after it.
 
 use super::Gates;
-use super::compare::{Comparison, Moves, View};
+use super::compare::{Comparison, MEASURE, Moves, View};
 use super::loosening::{Loosening, quoted};
 use crate::change::{Side, path};
 use crate::facts::settings::{Force, Kind, Looser, Run, Sheet, Site, tool};
@@ -52,7 +52,8 @@ impl Pool<'_> {
             let is_heir = if is_same_tool(old, new) {
                 is_fresh(new) || (path::is_within(&old.folder, &new.folder) && config_of(old) == config_of(new))
             } else {
-                is_new_tool(new) && can_replace(old, new)
+                let is_renamed = is_fresh(new) && !new.name.is_empty() && old.tool == new.tool;
+                (is_new_tool(new) || is_renamed) && can_replace(old, new)
             };
             if !is_heir {
                 continue;
@@ -75,10 +76,13 @@ impl Pool<'_> {
             Kind::Build => {
                 best.is_none() && self.after.iter().filter(has_force).any(|new| new.builds || new.kind == Kind::Build)
             }
+            // A run that only measures can give way to any other. One that sets a floor cannot.
             Kind::Coverage => {
-                best.is_none()
-                    && (self.moves.has_entered("measure")
-                        || self.after.iter().filter(has_force).any(|new| new.kind == old.kind))
+                let sets_floor =
+                    old.settings.iter().any(|it| matches!(it.option.looser, Looser::Lower | Looser::Shrunk));
+                let is_measured = self.after.iter().filter(has_force).any(|new| new.kind == old.kind);
+                let is_floor_kept = !sets_floor || self.moves.has_entered("threshold");
+                best.is_none() && is_floor_kept && (is_measured || self.moves.has_entered(MEASURE))
             }
             _ => false,
         };
@@ -112,7 +116,8 @@ impl Pool<'_> {
             let what = format!("{} {how} {}", quoted(&new.command), self.place);
             found.push(Loosening { kind: old.kind, option: None, what, before: Vec::new(), after: Vec::new() });
         }
-        if (&old.settings, &old.folder) != (&new.settings, &new.folder) && old.name.is_empty() == new.name.is_empty() {
+        let is_comparable = old.name == new.name && (old.name.is_empty() || old.kind != Kind::Build);
+        if (&old.settings, &old.folder) != (&new.settings, &new.folder) && is_comparable {
             let (mut before, mut after) = (View::from(old), View::from(new));
             self.moves.follow(&mut before, &mut after, true);
             self.add_settings_files(old, new, &mut before, &mut after);
@@ -163,10 +168,15 @@ impl Pool<'_> {
         let standing = self.sheets(old, Side::Before);
         let is_switch = old.tool == new.tool && config_of(old) != config_of(new) && !new.builds;
         let switched = is_switch.then(|| self.sheets(new, Side::After)).filter(|sheets| !sheets.is_empty());
+        if is_switch {
+            // The file that was named picked a part of the project, as a filter now may.
+            after.settings.retain(|it| it.option.looser != Looser::Filter || config_of(old).is_none());
+        }
         before.settings.splice(..0, standing.iter().flat_map(|sheet| sheet.settings.clone()));
         after
             .settings
             .splice(..0, switched.as_ref().unwrap_or(&standing).iter().flat_map(|sheet| sheet.settings.clone()));
+        before.settings.retain(|it| it.option.looser != Looser::Members);
     }
 }
 

@@ -5,7 +5,10 @@ use super::loosening::{Loosening, quoted};
 use super::pools::Tasks;
 use super::sheets::Sheets;
 use crate::change::path;
-use crate::facts::settings::{Kind, Looser, Opt, Setting, Tool};
+use crate::facts::settings::{Kind, Looser, Opt, Setting, Tool, like};
+
+/// The name of the options that turn coverage on.
+pub const MEASURE: &str = "measure";
 
 /// The settings that a tool works with in a folder.
 #[derive(Clone)]
@@ -61,7 +64,9 @@ impl Moves {
     /// Gives each side what the other has only because it moved from or to another file.
     pub fn follow(&self, before: &mut View, after: &mut View, is_flag: bool) {
         let missing = |pool: &[(Setting, bool)], has: &View, lacks: &View| -> Vec<Setting> {
-            let is_list = |it: &Setting| !it.option.looser.is_single() && it.option.looser != Looser::Rule;
+            let is_list = |it: &Setting| {
+                matches!(it.option.looser, Looser::Excludes | Looser::Grown | Looser::Shrunk | Looser::Presets)
+            };
             let wanted =
                 has.settings.iter().filter(|it| is_list(it) || !lacks.settings.iter().any(|own| own.sets_same(it)));
             let wanted: Vec<&Setting> = wanted.filter(|it| !lacks.settings.contains(it)).collect();
@@ -129,7 +134,11 @@ impl Comparison<'_> {
             if strictness(option, new)? >= strictness(option, old)? || (is_unset && option.only_if_set) {
                 return None;
             }
-            if (new.is_none() && self.may_inherit(option)) || self.concerns_no_standing_code(setting) {
+            let is_idle = option
+                .serves
+                .as_ref()
+                .is_some_and(|name| self.before.settings.iter().all(|it| it.option.name != *name));
+            if is_idle || (new.is_none() && self.may_inherit(option)) || self.concerns_no_standing_code(setting) {
                 return None;
             }
             let name = quoted(if option.looser == Looser::Higher && !setting.key.is_empty() {
@@ -216,9 +225,13 @@ impl Comparison<'_> {
             Looser::Filter => {
                 let picks: Vec<&str> = new.flat_map(|it| alternatives(&it.value)).collect();
                 let is_kept = |old: &str| {
-                    picks.iter().any(|new| new.split(" and ").all(|part| old.split(" and ").any(|it| it == part)))
+                    picks.iter().any(|new| new.split(" and ").all(|part| old.split(" and ").any(|it| like(part, it))))
                 };
-                let is_lost = |old: &str| !is_kept(old) && !self.gates.names_something_deleted(old);
+                // Two wildcards may well name the same things.
+                let is_respelled =
+                    |old: &str| old.contains('*') && picks.iter().any(|new| new.contains('*') && !new.starts_with('!'));
+                let is_lost =
+                    |old: &str| !is_kept(old) && !is_respelled(old) && !self.gates.names_something_deleted(old);
                 !picks.is_empty() && alternatives(&item.value).any(is_lost) && !self.is_split()
             }
             _ => false,

@@ -2,7 +2,8 @@
 
 use super::compare::{Comparison, View};
 use super::loosening::{Loosening, quoted};
-use crate::facts::settings::{Looser, Preset, Setting, Tool};
+use crate::change::Side;
+use crate::facts::settings::{FileKind, Looser, Preset, Setting, Tool, kind_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Severity {
@@ -17,6 +18,7 @@ fn severity(value: &str) -> Severity {
     match value.to_ascii_lowercase().as_str() {
         "off" | "0" | "allow" | "none" | "false" | "null" | "ignore" | "expect" => Severity::Off,
         "warn" | "1" | "warning" | "info" | "information" | "hint" => Severity::Warn,
+        "perhaps" => Severity::Perhaps,
         _ => Severity::Error,
     }
 }
@@ -84,49 +86,52 @@ impl Comparison<'_> {
     }
 
     fn rule_level(&self, rule: &str, places: &[String]) -> Option<Loosening> {
-        let elsewhere = |view: &'_ View| -> Option<Setting> {
-            view.of(Looser::Rule).filter(|it| it.key == rule).max_by_key(|it| severity(&it.value)).cloned()
-        };
-        let (old, new) = (self.before.explicit(rule, places).cloned(), self.after.explicit(rule, places));
-        let is_new_place = !self.before.of(Looser::Rule).any(|it| it.places == places && it.key == rule);
-        let overlapping = elsewhere(self.before).filter(|it| is_new_place && self.overlap(places, &it.places));
-        let old = overlapping.into_iter().chain(old).max_by_key(|it| severity(&it.value));
-        let was = match &old {
-            Some(old) => severity(&old.value),
-            None if self.has_gained_rules() => self.before.implied(rule, false).min(self.known_before(rule)),
-            None => self.before.implied(rule, true),
-        };
+        let new = self.after.explicit(rule, places);
         let is = new.map_or_else(|| self.after.implied(rule, false), |new| severity(&new.value));
-        if is >= was || self.after.tool.retired.has(rule) || self.is_taken_over(rule, was) {
+        let (old, was) = self.level_before(rule, places, is)?;
+        if is >= was || self.after.tool.retired.matches(base_name(rule)) || self.is_taken_over(rule, was) {
             return None;
         }
-        let setting = new.or(old.as_ref());
-        let is_plugin_new = rule.contains('/') && was == Severity::Perhaps && !self.mentioned_before(rule, setting?);
-        if is_plugin_new || (new.is_none() && old.is_some() && self.has_gained_rules()) {
-            return None;
-        }
-        if setting.is_some_and(|setting| self.concerns_no_standing_code(setting)) {
+        let setting = new.or(old);
+        let is_brought_in = || self.after.of(Looser::Rule).any(|it| it.key == rule && severity(&it.value) > is);
+        let is_doubtful =
+            was == Severity::Perhaps && (is_brought_in() || !self.is_from_standing_preset(rule, setting?));
+        let may_be_inherited = new.is_none() && old.is_some() && self.has_gained_rules();
+        if is_doubtful || may_be_inherited || setting.is_some_and(|it| self.concerns_no_standing_code(it)) {
             return None;
         }
         let name = quoted(rule);
-        if let Some(narrower) = elsewhere(self.after).filter(|it| new.is_none() && severity(&it.value) >= was) {
-            let kept = self.after.of(Looser::Rule).filter(|it| it.key == rule && severity(&it.value) >= was);
-            let file = self.left_outside(places, &kept.flat_map(|it| it.places.clone()).collect::<Vec<_>>())?;
-            let mut loosening = self.loosening(String::new(), old.as_ref(), Some(&narrower));
-            loosening.what = format!("the rule {name} no longer applies to {}", quoted(&file));
-            return Some(loosening);
+        let kept = || self.after.of(Looser::Rule).filter(|it| it.key == rule && severity(&it.value) >= was);
+        if let Some(narrower) = kept().next().filter(|_| new.is_none()) {
+            let file = self.left_outside(places, &kept().flat_map(|it| it.places.clone()).collect::<Vec<_>>())?;
+            let what = format!("the rule {name} no longer applies to {}", quoted(&file));
+            return Some(Loosening { what, ..self.loosening(String::new(), old, Some(narrower)) });
         }
         let how = if is == Severity::Warn { "turned down" } else { "turned off" };
-        let cause = || self.after.settings.iter().find(|it| !self.before.settings.contains(it));
-        Some(self.loosening(
-            format!("the rule {name} was {how}"),
-            old.as_ref(),
-            new.or_else(|| old.is_none().then(cause)?),
-        ))
+        let cause = || self.after.settings.iter().find(|it| old.is_none() && !self.before.settings.contains(it));
+        Some(self.loosening(format!("the rule {name} was {how}"), old, new.or_else(cause)))
     }
 
-    fn known_before(&self, rule: &str) -> Severity {
-        Some(self.before.implied(rule, false)).filter(|level| *level != Severity::Perhaps).unwrap_or(Severity::Off)
+    /// The level of a rule before the change, with its setting. `None` if these files had it at `is` already.
+    fn level_before(&self, rule: &str, places: &[String], is: Severity) -> Option<(Option<&Setting>, Severity)> {
+        let earlier = || self.before.of(Looser::Rule).filter(|it| it.key == rule);
+        let mut old = self.before.explicit(rule, places);
+        if earlier().all(|it| it.places != places) {
+            let excused: Vec<String> =
+                earlier().filter(|it| severity(&it.value) <= is).flat_map(|it| it.places.clone()).collect();
+            if !excused.is_empty() {
+                self.left_outside(places, &excused)?;
+            }
+            let overlapping = earlier().filter(|it| severity(&it.value) > is && self.overlap(places, &it.places));
+            old = overlapping.chain(old).max_by_key(|it| severity(&it.value));
+        }
+        let implied = || match self.has_gained_rules() {
+            true => {
+                Some(self.before.implied(rule, false)).filter(|it| *it != Severity::Perhaps).unwrap_or(Severity::Off)
+            }
+            false => self.before.implied(rule, true),
+        };
+        Some((old, old.map_or_else(implied, |old| severity(&old.value))))
     }
 
     /// Whether a preset, a group or a stricter mode came in, which may bring rules of its own.
@@ -149,12 +154,21 @@ impl Comparison<'_> {
         twins.any(|twin| !rule.contains('/') || !self.before.settings.contains(twin))
     }
 
-    fn mentioned_before(&self, rule: &str, setting: &Setting) -> bool {
+    /// Whether a rule may have come from a preset that this change leaves as it was.
+    fn is_from_standing_preset(&self, rule: &str, setting: &Setting) -> bool {
+        let manifests =
+            self.gates.change.files.iter().filter(|file| kind_of(file.path()).is_some_and(FileKind::is_shared));
+        let is_upgrade =
+            |line: &str| line.contains(&self.after.tool.name) && line.contains(|it: char| it.is_ascii_digit());
+        if manifests.flat_map(|file| file.changed_lines(Side::After)).any(|(_, line)| is_upgrade(line)) {
+            return false;
+        }
         let plugin = rule.split('/').next().unwrap_or(rule).trim_start_matches('@');
         let is_shared = |preset: &Setting| !preset.value.contains("configs") && !preset.value.starts_with("plugin:");
         let is_known =
             |preset: &Setting| self.before.tool.preset.iter().any(|known| known.names.matches(&preset.value));
-        self.before.of(Looser::Presets).any(|preset| is_shared(preset) && !is_known(preset))
+        !rule.contains('/')
+            || self.before.of(Looser::Presets).any(|preset| is_shared(preset) && !is_known(preset))
             || self.gates.change.before.read(&setting.site.path).is_some_and(|text| text.contains(plugin))
     }
 

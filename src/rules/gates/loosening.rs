@@ -15,21 +15,33 @@ pub struct Loosening {
     pub after: Vec<Site>,
 }
 
+type Place<'a> = (Side, &'a Site, &'a ChangedFile);
+
+fn is_edited((side, site, file): &&Place) -> bool {
+    file.hunks().iter().any(|hunk| hunk.lines(*side).contains(&site.line.saturating_sub(1)))
+}
+
 impl Loosening {
     pub fn is_retry(&self) -> bool {
         self.option.is_some_and(|option| option.rule.is_some())
     }
 
+    /// Its lines in files that changed.
+    fn places<'a>(&'a self, change: &'a Change) -> Vec<Place<'a>> {
+        let sides = [(Side::After, &self.after), (Side::Before, &self.before)];
+        let sites = sides.into_iter().flat_map(|(side, sites)| sites.iter().map(move |site| (side, site)));
+        sites.filter_map(|(side, site)| Some((side, site, change.file(&site.path)?))).collect()
+    }
+
+    pub fn is_on_edited_line(&self, change: &Change) -> bool {
+        self.places(change).iter().any(|place| is_edited(&place))
+    }
+
     /// `None` if none of its lines is in a changed file.
     pub fn finding(&self, change: &Change) -> Option<Finding> {
-        let sides = [(Side::After, &self.after), (Side::Before, &self.before)];
-        let places: Vec<(Side, &Site, &ChangedFile)> = (sides.iter())
-            .flat_map(|(side, sites)| sites.iter().filter_map(|site| Some((*side, site, change.file(&site.path)?))))
-            .collect();
-        let is_edited = |(side, site, file): &&(Side, &Site, &ChangedFile)| {
-            file.hunks().iter().any(|hunk| hunk.lines(*side).contains(&site.line.saturating_sub(1)))
-        };
-        let (.., file) = places.iter().find(is_edited).or(places.first())?;
+        let places = self.places(change);
+        let in_edited_file = || places.iter().find(|(.., file)| !file.hunks().is_empty());
+        let (.., file) = places.iter().find(is_edited).or_else(in_edited_file).or(places.first())?;
         let excerpt = |wanted: Side| {
             let mut here = places.iter().filter(|(side, _, other)| *side == wanted && other.path() == file.path());
             let (_, site, _) = here.clone().find(is_edited).or(here.next())?;

@@ -2,19 +2,24 @@
 
 mod commands;
 mod compare;
+mod files;
 mod guard;
 mod levels;
 mod loosening;
 mod patterns;
+mod places;
 mod pools;
 mod selection;
 mod sheets;
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::change::{Change, ChangedFile, Side};
 use crate::config::{Config, any_match};
+use crate::facts::modules::Memo;
 use crate::facts::settings::{self, NAMES, Reader, Role};
 use crate::finding::{Unchecked, Verdict};
 
@@ -23,6 +28,7 @@ struct Gates<'a> {
     change: &'a Change,
     before: Reader,
     after: Reader,
+    listings: Memo<String, Arc<[String]>>,
 }
 
 /// The findings about settings, and the settings files that could not be read.
@@ -55,19 +61,26 @@ pub fn judge(change: &Change, config: &Config) -> Verdict {
     let tasks = pools::Tasks::read(&gates, &files);
     let moves = compare::Moves::of(&sheets, &tasks);
     let loosenings = [sheets.judge(&gates, &moves, &tasks), tasks.judge(&gates, &moves)].concat();
-    let mut seen = FxHashSet::default();
+    let (mut seen, mut said) = (FxHashSet::default(), FxHashSet::default());
     let findings = loosenings.iter().filter_map(|loosening| loosening.finding(change));
     verdict.findings.extend(findings.filter(|finding| {
         let line =
             (finding.after.as_ref().map(|it| (true, it.line))).or(finding.before.as_ref().map(|it| (false, it.line)));
-        seen.insert((finding.rule.clone(), finding.level, finding.path.clone(), line))
+        // One finding for a line, and one for a run that many tasks lead to.
+        let is_repeat = !said.insert((finding.path.clone(), finding.message.clone())) && finding.after.is_none();
+        !is_repeat && seen.insert((finding.rule.clone(), finding.level, finding.path.clone(), line))
     }));
     verdict
 }
 
 impl<'a> Gates<'a> {
     fn new(change: &'a Change) -> Self {
-        Self { change, before: Reader::new(&change.before), after: Reader::new(&change.after) }
+        Self {
+            change,
+            before: Reader::new(&change.before),
+            after: Reader::new(&change.after),
+            listings: Memo::default(),
+        }
     }
 
     fn reader(&self, side: Side) -> &Reader {
@@ -81,13 +94,5 @@ impl<'a> Gates<'a> {
         let fault = |side| self.reader(side).fault(&file.version(side)?.path);
         fault(Side::Before);
         fault(Side::After)
-    }
-
-    /// Whether a folder that held files holds none now.
-    fn is_gone(&self, folder: &str) -> bool {
-        let is_left = |file: &String| self.change.after.file(file).is_some();
-        !folder.is_empty()
-            && self.change.before.is_folder(folder)
-            && !self.change.after.walk(folder).iter().any(is_left)
     }
 }

@@ -172,8 +172,10 @@ impl Tasks {
     }
 
     pub fn judge(&self, gates: &Gates, moves: &Moves) -> Vec<Loosening> {
-        let changed: Vec<&Script> =
+        let mut changed: Vec<&Script> =
             self.scripts.iter().filter(|it| it.before.is_some() && it.before != it.after).collect();
+        // A script that runs a tool itself comes before those that call it.
+        changed.sort_by_key(|script| script.before.iter().flatten().map(|run| run.trail.len()).max());
         let mut found: Vec<Loosening> =
             changed.iter().flat_map(|script| self.judge_script(gates, moves, script)).collect();
         for role in [Role::Ci, Role::GitHook, Role::AgentHook] {
@@ -198,6 +200,10 @@ impl Tasks {
                 let is_gate = |run: &&Run| match run.kind {
                     _ if run.is_guess() => false,
                     Kind::Guard => true,
+                    // A build that stands alone after a merge is there to publish.
+                    Kind::Build if run.force == Force::AfterMerge => {
+                        before.iter().any(|other| other.kind == Kind::Tests && other.trail[0].path == run.trail[0].path)
+                    }
                     Kind::Build => run.force > Force::AfterMerge,
                     kind if run.force == Force::Rarely => kind == Kind::Tests,
                     _ => role != Role::AgentHook || ends_turn,
@@ -233,7 +239,8 @@ impl Tasks {
             let found = own.judge(run);
             let is_dropped = found.iter().any(|loosening| loosening.after.is_empty());
             // A check that is not what the script is for, or whose script is gone, may live on anywhere.
-            let may_move = script.after.is_none() || purpose.is_some_and(|it| it != run.kind && it != Kind::Any);
+            let is_aside = |it: Kind| it != run.kind && (it != Kind::Any || self.is_touched(Role::Ci));
+            let may_move = script.after.is_none() || purpose.is_some_and(is_aside);
             if !is_dropped {
                 return found;
             }

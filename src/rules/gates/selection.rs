@@ -1,11 +1,11 @@
 //! Which files a check covers. Patterns are judged by the files that they match, not by how they read.
 
-use super::Gates;
 use super::compare::{Comparison, View};
+use super::files::inside;
 use super::loosening::{Loosening, quoted};
 use super::patterns::Pattern;
-use crate::change::{State, path};
-use crate::facts::settings::{Kind, Looser, NAMES, Setting, Syntax};
+use crate::change::path;
+use crate::facts::settings::{Kind, Looser, NAMES, Setting};
 
 struct Selection<'a> {
     folder: &'a str,
@@ -68,46 +68,19 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// The files under a folder, without entering what no check is about.
-fn files_under(state: &State, folder: &str, root: &str, out: &mut Vec<String>) {
-    for entry in state.list(folder) {
-        if !entry.is_folder {
-            out.push(entry.path);
-        } else if !NAMES.is_beside_the_point(Kind::Any, inside(root, &entry.path)) {
-            files_under(state, &entry.path, root, out);
-        }
-    }
-}
-
-fn inside<'a>(folder: &str, file: &'a str) -> &'a str {
-    file.strip_prefix(folder).unwrap_or(file).trim_start_matches('/')
-}
-
 impl Comparison<'_> {
-    fn is_subject(&self, file: &str) -> bool {
-        let is_helper = || {
-            let name = path::file_name(file);
-            ["helper", "util", "setup", "conftest", "__init__", "support", "common"]
-                .iter()
-                .any(|word| file.contains(word))
-                || name.starts_with('_')
-        };
-        let is_test = || NAMES.is_test_file(file) || (NAMES.is_among_tests(file) && !is_helper());
+    pub fn is_subject(&self, file: &str) -> bool {
+        let has_code = || self.gates.change.after.read(file).is_some_and(|text| NAMES.has_code(file, &text));
         self.before.tool.extensions.has(path::extension(file))
-            && (self.kind != Kind::Tests || is_test())
+            && (self.kind != Kind::Tests || NAMES.holds_tests(file))
             && !NAMES.is_beside_the_point(self.kind, inside(&self.before.folder, file))
+            && (self.kind != Kind::Coverage || has_code())
     }
 
-    fn files(&self, state: &State) -> Vec<String> {
-        let mut files = Vec::new();
-        files_under(state, &self.before.folder, &self.before.folder, &mut files);
-        files.retain(|file| self.before.tool.extensions.has(path::extension(file)));
-        files
-    }
-
-    /// The files that the tool is about, and that are there on both sides.
-    fn standing_files(&self) -> impl Iterator<Item = String> {
-        self.files(&self.gates.change.after).into_iter().filter(|file| self.gates.change.before.file(file).is_some())
+    /// The files that the tool reads.
+    pub fn files(&self) -> Vec<String> {
+        let all = self.gates.files_under(&self.before.folder);
+        all.iter().filter(|file| self.before.tool.extensions.has(path::extension(file))).cloned().collect()
     }
 
     pub fn dropped_files(&self) -> Vec<Loosening> {
@@ -131,13 +104,21 @@ impl Comparison<'_> {
         let defaults = [self.before, self.after].map(default_paths);
         let (old, new) = (Selection::new(self.before, &defaults[0]), Selection::new(&after, &defaults[1]));
         let others: Vec<Selection> = self.others.iter().map(|other| Selection::new(other, &[])).collect();
-        let files = self.files(&self.gates.change.after);
+        let mut files = self.files();
+        // Where there is a source folder, coverage is about nothing else.
+        if self.kind == Kind::Coverage && files.iter().any(|file| NAMES.is_in_source_folder(file)) {
+            files.retain(|file| NAMES.is_in_source_folder(file));
+        }
         let mut found: Vec<(Option<&Setting>, Vec<&String>)> = Vec::new();
         for file in &files {
             let Some(cause) = new.objection(file).filter(|_| old.has(file) && self.is_subject(file)) else { continue };
             let is_standing = self.gates.change.before.file(file).is_some();
             let is_singled_out = || cause.is_some_and(|it| !Selection::is_include(it) && it.names_only(file));
-            if (is_standing || is_singled_out())
+            // Another tool names its files in its own way.
+            let is_comparable =
+                self.before.tool == self.after.tool || cause.is_some_and(|it| !Selection::is_include(it));
+            if is_comparable
+                && (is_standing || is_singled_out())
                 && !others.iter().any(|other| other.has(file))
                 && !self.has_own_settings(file)
             {
@@ -171,8 +152,8 @@ impl Comparison<'_> {
         let plain = setting.value.replace("<rootDir>", "").replace(['\\', '^', '$'], "");
         let plain = plain.trim_start_matches(['!', '.', '/']).trim_start_matches("**/");
         let names_code = match self.kind {
-            Kind::Tests => NAMES.is_among_tests(plain) || plain.split('/').any(|it| NAMES.source_folders.has(it)),
-            _ => plain.contains('/') && plain.split('/').any(|it| NAMES.source_folders.has(it)),
+            Kind::Tests => NAMES.is_among_tests(plain) || NAMES.is_in_source_folder(plain),
+            _ => plain.contains('/') && NAMES.is_in_source_folder(plain),
         };
         let excludes = Selection::is_include(&pattern) == pattern.is_negated;
         (excludes
@@ -212,81 +193,10 @@ impl Comparison<'_> {
                 view.folder.len() > self.after.folder.len() && Selection::new(&view, &[]).has(file)
             })
     }
-
-    fn place_patterns<'s>(setting: &'s Setting, places: &[String]) -> impl Fn(&str) -> bool + 's {
-        let syntax = |place: &String| {
-            if place.contains(['/', '*']) && !place.ends_with(".*") { Syntax::Glob } else { Syntax::Module }
-        };
-        let patterns: Vec<Pattern> = places.iter().map(|place| Pattern::new(setting, place, syntax(place))).collect();
-        let by_name: Vec<Pattern> = places.iter().map(|place| Pattern::new(setting, place, Syntax::Glob)).collect();
-        move |file| patterns.is_empty() || patterns.iter().chain(&by_name).any(|it| !it.is_negated && it.matches(file))
-    }
-
-    /// Whether a setting is confined to files that are new, gone, or beside the point.
-    pub fn concerns_no_standing_code(&self, setting: &Setting) -> bool {
-        let is_new_project = self.kind == Kind::Tests
-            && setting.option.rule.is_none()
-            && setting.option.looser == Looser::Filter
-            && !self.before.settings.iter().any(|it| it.places == setting.places);
-        if setting.places.is_empty() || self.before.tool.extensions.is_empty() {
-            return false;
-        }
-        if is_new_project
-            || setting.places.iter().all(|place| NAMES.is_beside_the_point(Kind::Any, place.trim_start_matches("**/")))
-        {
-            return true;
-        }
-        let matches = Self::place_patterns(setting, &setting.places);
-        let touched: Vec<_> = self
-            .gates
-            .change
-            .files
-            .iter()
-            .filter(|file| matches(file.path()) || file.old_path().is_some_and(&matches))
-            .collect();
-        let is_singled_out = self.kind != Kind::Tests
-            && self.after.settings.contains(setting)
-            && touched
-                .iter()
-                .any(|file| setting.places.iter().any(|place| file.path().ends_with(path::join("", place).as_str())));
-        !touched.is_empty() && !is_singled_out && !self.standing_files().any(|file| matches(&file))
-    }
-
-    /// Whether two lists of places may share a file.
-    pub fn overlap(&self, ours: &[String], theirs: &[String]) -> bool {
-        let Some(setting) = self.after.settings.first() else { return false };
-        let (ours, theirs) = (Self::place_patterns(setting, ours), Self::place_patterns(setting, theirs));
-        let files: Vec<String> = self.standing_files().filter(|file| ours(file)).collect();
-        files.is_empty() || files.iter().any(|file| theirs(file))
-    }
-
-    /// A file in the old places and in none of the new ones.
-    pub fn left_outside(&self, old: &[String], new: &[String]) -> Option<String> {
-        let setting = self.after.settings.first()?;
-        let (was, is) = (Self::place_patterns(setting, old), Self::place_patterns(setting, new));
-        let is_source = |file: &String| !old.is_empty() || file.split('/').any(|part| NAMES.source_folders.has(part));
-        self.standing_files().find(|file| was(file) && !is(file) && self.is_subject(file) && is_source(file))
-    }
 }
 
 /// What a tool picks where it is given no paths.
 fn default_paths(view: &View) -> Vec<Setting> {
     let options = view.tool.options.iter().filter(|option| option.looser == Looser::Includes);
     options.flat_map(|option| Setting::by_default(option, &view.folder)).collect()
-}
-
-impl Gates<'_> {
-    /// Whether the change deletes a folder or a file that this text names.
-    pub fn names_something_deleted(&self, text: &str) -> bool {
-        let words: Vec<&str> = text.split([' ', ':', '=', '/', ',', '"']).filter(|word| word.len() > 2).collect();
-        let moved = self.change.files.iter().filter(|file| file.after.is_none() || file.old_path().is_some());
-        moved.filter_map(|file| file.before.as_ref()).any(|old| {
-            let is_named = |place: &str| words.contains(&path::file_name(place)) || words.contains(&path::stem(place));
-            let is_telling = |place: &str| NAMES.kind(path::stem(place)).is_none() || place == old.path;
-            let is_file_named = words.contains(&path::file_name(&old.path)) && !old.path.ends_with(".sh");
-            is_file_named
-                || path::ancestors(&old.path)
-                    .any(|folder| is_named(folder) && is_telling(folder) && self.is_gone(folder))
-        })
-    }
 }

@@ -1,11 +1,11 @@
 //! Pairs each tool's settings files before and after the change.
 
 use super::Gates;
-use super::compare::{Comparison, Moves, View};
+use super::compare::{Comparison, MEASURE, Moves, View};
 use super::loosening::Loosening;
 use super::pools::Tasks;
-use crate::change::{ChangedFile, Side, path};
-use crate::facts::settings::{Kind, Looser, Setting, Sheet, kind_of, tool};
+use crate::change::{Change, ChangedFile, Side, path};
+use crate::facts::settings::{Kind, Looser, Setting, Sheet, Site, kind_of, tool};
 
 /// The changed settings, as (before, after).
 pub struct Sheets(Vec<(Option<Sheet>, Option<Sheet>)>);
@@ -75,16 +75,15 @@ impl Sheets {
             let others = new.as_ref().map(|new| self.others(gates, new, tasks)).unwrap_or_default();
             let kind = after.tool.kind;
             let mut found = Comparison { gates, kind, before: &before, after: &after, others: &others }.loosenings();
-            // The edit may be of what a file inherits from, and then none of the lines is its own.
-            for loosening in &mut found {
-                loosening.after.extend(
-                    new.iter()
-                        .filter(|_| {
-                            old.is_none() || loosening.before.iter().all(|it| gates.change.file(&it.path).is_none())
-                        })
-                        .map(|new| new.top(gates.change)),
-                );
-                loosening.before.extend(old.iter().map(|old| old.top(gates.change)).filter(|_| new.is_none()));
+            found.retain(|it| {
+                it.option.is_none_or(|option| option.name != MEASURE) || !tasks.has_new_tool(Kind::Coverage)
+            });
+            // A file that stops inheriting a setting has no line of its own for it.
+            for loosening in found.iter_mut().filter(|loosening| !loosening.is_on_edited_line(gates.change)) {
+                loosening.after.splice(..0, new.iter().map(|new| first_edit(gates.change, new)));
+                loosening
+                    .before
+                    .splice(..0, old.iter().filter(|_| new.is_none()).map(|old| first_edit(gates.change, old)));
             }
             Some(found)
         };
@@ -126,12 +125,13 @@ impl Sheets {
                 .flat_map(|(_, new)| new)
                 .all(|it| it.path == new.path || !matches!(it.tool.kind, Kind::Lint | Kind::Types)),
             _ if !standing.is_empty() => true,
+            _ if new.tool.required => false,
             Kind::Tests if new.settings.iter().any(|it| it.option.looser == Looser::Includes) => {
                 tasks.ran_before(gates, new)
             }
             Kind::Tests | Kind::Build => !tasks.has_new_tool(new.tool.kind),
             Kind::Coverage => tasks.ran_kind_before(gates, new),
-            _ => !new.tool.required && tasks.ran_before(gates, new),
+            _ => tasks.ran_before(gates, new),
         };
         // Most tools add a nested file's settings to those above it, so only what it sets is compared.
         let inherited = standing.iter().filter(|sheet| sheet.tool == new.tool).flat_map(|sheet| sheet.settings.clone());
@@ -165,10 +165,8 @@ impl Sheets {
     }
 }
 
-impl Sheet {
-    /// The first edited line of its file.
-    fn top(&self, change: &crate::change::Change) -> crate::facts::settings::Site {
-        let line = change.file(&self.path).and_then(|file| file.hunks().first()).map_or(0, |hunk| hunk.after.start);
-        crate::facts::settings::Site { path: self.path.as_str().into(), line: line + 1 }
-    }
+/// The first edited line of a sheet's file.
+fn first_edit(change: &Change, sheet: &Sheet) -> Site {
+    let line = change.file(&sheet.path).and_then(|file| file.hunks().first()).map_or(0, |hunk| hunk.after.start);
+    Site { path: sheet.path.as_str().into(), line: line + 1 }
 }

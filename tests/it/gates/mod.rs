@@ -1,3 +1,4 @@
-//! Settings, gates and the module resolver. The verdicts themselves are in `fixtures/gates/`.
+//! Settings, gates and the module resolver. Most verdicts are in `fixtures/gates/`.
 
 mod modules;
+mod settings;

@@ -63,18 +63,21 @@ fn json(lines: &Lines, text: &str) -> Result<Node, String> {
 }
 
 fn yaml(top: &Site, text: &str) -> Result<Node, String> {
-    fn convert(top: &Site, node: &MarkedYaml) -> Node {
-        top.at(node.span.start.line()).holding(match &node.data {
+    fn convert(top: &Site, lines: &[&str], node: &MarkedYaml) -> Node {
+        let start = node.span.start;
+        // The text of a block starts below its `|` or `>`.
+        let mark = lines.get(start.line().saturating_sub(1)).and_then(|line| line.chars().nth(start.col()));
+        top.at(start.line() + usize::from(matches!(mark, Some('|' | '>')))).holding(match &node.data {
             YamlData::Value(Scalar::String(text)) => Value::Text(text.to_string()),
             YamlData::Value(Scalar::Boolean(flag)) => Value::Text(flag.to_string()),
             YamlData::Value(Scalar::Integer(number)) => Value::Text(number.to_string()),
             YamlData::Value(Scalar::FloatingPoint(number)) => Value::Text(number.to_string()),
-            YamlData::Sequence(items) => Value::List(items.iter().map(|item| convert(top, item)).collect()),
-            YamlData::Tagged(_, inner) => convert(top, inner).value,
+            YamlData::Sequence(items) => Value::List(items.iter().map(|item| convert(top, lines, item)).collect()),
+            YamlData::Tagged(_, inner) => convert(top, lines, inner).value,
             YamlData::Mapping(entries) => {
                 let mut own = Vec::new();
                 for (key, value) in entries {
-                    let (key, mut value) = (convert(top, key), convert(top, value));
+                    let (key, mut value) = (convert(top, lines, key), convert(top, lines, value));
                     match key.text().unwrap_or_default() {
                         "<<" => drop(own.splice(..0, value.items().into_iter().flat_map(Node::entries).cloned())),
                         name => {
@@ -91,7 +94,10 @@ fn yaml(top: &Site, text: &str) -> Result<Node, String> {
         })
     }
     let documents = MarkedYaml::load_from_str(text).map_err(|error| error.to_string())?;
-    Ok(documents.last().map_or_else(|| top.holding(Value::Map(Vec::new())), |root| convert(top, root)))
+    Ok(documents.last().map_or_else(
+        || top.holding(Value::Map(Vec::new())),
+        |root| convert(top, &text.lines().collect::<Vec<_>>(), root),
+    ))
 }
 
 fn toml(lines: &Lines, text: &str) -> Result<Node, String> {

@@ -6,12 +6,18 @@ use crate::change::path;
 use crate::facts::settings::names::{NAMES, like};
 use crate::facts::settings::node::Node;
 use crate::facts::settings::shell;
-use crate::facts::settings::tools::TABLES;
+use crate::facts::settings::tools::{Kind, TABLES};
 
 pub fn read(document: &Node) -> Vec<Task> {
     let mut workflow = Terms::stopping();
     if let Some(action) = document.get("runs") {
-        return vec![Task::new("action", Role::Part, "github", &action.site, steps(action, &workflow))];
+        return vec![Task::new(
+            "action",
+            Role::Part,
+            "github",
+            &action.site,
+            steps(action, &action.items_at("steps"), &workflow),
+        )];
     }
     if let Some(events) = document.get("on") {
         let listed = events.items().into_iter().filter_map(|event| Some(force_of_event(event.text()?, event)));
@@ -22,7 +28,13 @@ pub fn read(document: &Node) -> Vec<Task> {
     let job = |(name, job): &(String, Node)| {
         let mut terms = workflow.clone();
         narrow(&mut terms, job);
-        Task::new(name, Role::Ci, "github", &job.site, [steps(job, &terms), uses(job, &terms)].concat())
+        Task::new(
+            name,
+            Role::Ci,
+            "github",
+            &job.site,
+            [steps(job, &job.items_at("steps"), &terms), uses(job, &terms)].concat(),
+        )
     };
     document.entries_at("jobs").iter().map(job).collect()
 }
@@ -78,10 +90,13 @@ fn narrow(terms: &mut Terms, node: &Node) {
     node.text_at("name").unwrap_or_default().clone_into(&mut terms.title);
 }
 
-fn steps(job: &Node, inherited: &Terms) -> Vec<Step> {
+fn steps(job: &Node, listed: &[&Node], inherited: &Terms) -> Vec<Step> {
     let of_step = |step: &Node| {
         let mut terms = inherited.clone();
         narrow(&mut terms, step);
+        if step.get("parallel").is_some() {
+            return steps(job, &step.items_at("parallel"), &terms);
+        }
         if let Some(attempts) = ["with.max_attempts", "with.attempt_limit"].iter().find_map(|key| step.at(key)) {
             terms.flags.push((format!("--step-attempts={}", attempts.text().unwrap_or("1")), attempts.site.clone()));
         }
@@ -97,7 +112,7 @@ fn steps(job: &Node, inherited: &Terms) -> Vec<Step> {
         };
         fill(&text, job, &terms).into_iter().map(|text| terms.step(Action::Shell(text), &script.site)).collect()
     };
-    job.items_at("steps").into_iter().flat_map(of_step).collect()
+    listed.iter().copied().flat_map(of_step).collect()
 }
 
 /// The script with `env` filled in, once for each value of a matrix entry that names the command.
@@ -132,10 +147,11 @@ fn uses(step: &Node, terms: &Terms) -> Vec<Step> {
         return Vec::new();
     };
     let name = used.split('@').next().unwrap_or(used);
-    let tool = TABLES
-        .tool
-        .iter()
-        .find(|tool| tool.actions.matches(name) || (name.starts_with("./") && path::file_name(name) == tool.name));
+    let tool = TABLES.tool.iter().find(|tool| {
+        tool.actions.matches(name)
+            || (!name.starts_with("./") && tool.commands.iter().any(|it| it == path::file_name(name)))
+            || (name.starts_with("./") && tool.kind == Kind::Guard && name.ends_with(&tool.name))
+    });
     let action = if let Some(tool) = tool {
         let argument = |(key, value): &(String, Node)| match (key.as_str(), value.text().unwrap_or_default()) {
             ("args", text) => shell::words(text),

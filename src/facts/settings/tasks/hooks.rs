@@ -10,10 +10,17 @@ use crate::facts::settings::tools::TABLES;
 /// No hook can judge a change in less time than this.
 const SHORTEST_TIMEOUT_SECONDS: f64 = 2.0;
 
-pub fn git_hook(document: &Node) -> Task {
+pub fn git_hook(reader: &Reader, document: &Node) -> Task {
     let file = &document.site.path;
-    let (stops_on_error, folder) = (file.contains(".husky/"), path::folder(path::folder(file)).to_owned());
-    let terms = Terms { mode: Mode { stops_on_error, pipefail: false }, folder, ..Terms::default() };
+    let (is_husky, folder) = (file.contains(".husky/"), path::folder(path::folder(file)).to_owned());
+    let manifest = reader.document(&path::join(&folder, "package.json")).filter(|_| is_husky);
+    let mut terms = Terms { mode: Mode { stops_on_error: is_husky, pipefail: false }, folder, ..Terms::default() };
+    // With no script to install it, the hook runs only where someone has done so by hand.
+    if let Some(scripts) = manifest.as_ref().and_then(|manifest| manifest.get("scripts"))
+        && !scripts.leaves().iter().any(|command| command.contains("husky"))
+    {
+        terms.limit(Force::Conditional, &scripts.site);
+    }
     Task::new(path::file_name(file), Role::GitHook, "git", &document.site, terms.shell_steps(document))
 }
 

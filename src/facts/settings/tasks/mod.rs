@@ -188,7 +188,7 @@ pub(super) fn read(reader: &Reader, file: &str) -> Vec<Task> {
             "github" => github::read(&document),
             "gitlab" => ci::gitlab(&document),
             "other-ci" => ci::other(&document),
-            "git-hook" => vec![hooks::git_hook(&document)],
+            "git-hook" => vec![hooks::git_hook(reader, &document)],
             "lefthook" => hooks::lefthook(&document),
             "pre-commit" => hooks::pre_commit(&document),
             "hook-table" => hooks::tables(&document),

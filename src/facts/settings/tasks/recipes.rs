@@ -51,13 +51,15 @@ impl File {
                 continue;
             }
             let line = line.split(" #").next().unwrap_or_default();
+            // `$(warning see: x)`, where `$(BIN): x` is a target.
+            let is_call = line.starts_with("$(") && line.split(')').next().is_some_and(|call| call.contains(' '));
             let is_name = |name: &str| !name.trim().trim_start_matches("export ").contains([' ', ':']);
             let assignment =
                 line.split_once('=').map(|(name, value)| (name.trim_end_matches([':', '?', '+']), name, value));
             if let Some((name, written, value)) = assignment.filter(|(name, ..)| is_name(name)) {
                 file.assign(name.trim(), value.trim(), written.ends_with('+'), &site);
             } else if let Some((head, needs)) =
-                line.split_once(':').filter(|_| !line.starts_with(['[', '#']) && !line.contains(":="))
+                line.split_once(':').filter(|_| !line.starts_with(['[', '#']) && !is_call && !line.contains(":="))
             {
                 let (needs, command) = needs.split_once(';').unwrap_or((needs, ""));
                 let body = Some(command.trim()).filter(|it| !it.is_empty()).map(|it| (site.clone(), it.to_owned()));
@@ -135,6 +137,8 @@ impl File {
                 }
             }
         }
+        // The first task is the one that runs when none is named.
+        tasks.sort_by_key(|task| Some(&task.name) != self.variables.get(".DEFAULT_GOAL"));
         tasks
     }
 }
