@@ -10,6 +10,7 @@ mod command;
 mod edits;
 mod findings;
 mod lab;
+mod lost_names;
 mod new_tests;
 mod old_tests;
 mod proof;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::edits::Edit;
 use super::lab::Lab;
+use super::lost_names;
 use super::proof::{Doubt, Outcome, TestProof};
 use super::results::{FileResult, Results, Tally};
 use super::sides::Sides;
@@ -103,7 +104,8 @@ impl OldTests<'_> {
         if tally.failed == 0 {
             return is(Outcome::Harmless);
         }
-        if self.went_with_its_feature(file, title) {
+        let lost_its_subject = || tally.doubt.is_some() || lost_names::are_used_by(file, self.sides);
+        if self.went_with_its_feature(file, title) && lost_its_subject() {
             return TestProof::new(file, title, Outcome::RemovedWithFeature, "");
         }
         let earlier = in_run(&runs.before).flatten().filter(|earlier| earlier.passed + earlier.failed > 0);
@@ -115,12 +117,15 @@ impl OldTests<'_> {
             (_, None | Some(Tally { doubt: Some(_), .. })) => unknown(Doubt::NoEarlierResult),
             (_, Some(earlier)) if earlier.failed >= tally.failed => is(Outcome::AlreadyFailing),
             // One exit status cannot set apart a test that went with its feature.
-            _ if title.is_empty() && self.edits_of(file, title).any(|edit| edit.removed_with_feature) => {
+            _ if title.is_empty()
+                && self.edits_of(file, title).any(|edit| edit.removed_with_feature)
+                && lost_its_subject() =>
+            {
                 unknown(Doubt::NotByTest)
             }
-            _ => match self.fails_after(runs, file, title, tally) {
-                Some(true) => is(Outcome::StillFailing),
-                Some(false) => is(Outcome::Masked),
+            (_, Some(earlier)) => match self.fails_after(runs, file, title, tally) {
+                Some(true) => TestProof::new(file, title, Outcome::StillFailing, tally.new_failure(&earlier)),
+                Some(false) => TestProof::new(file, title, Outcome::Masked, tally.new_failure(&earlier)),
                 None => unknown(Doubt::NoLaterResult),
             },
         }

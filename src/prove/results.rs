@@ -32,7 +32,9 @@ pub struct Tally {
     pub failed: u32,
     /// A failure that says nothing of the behaviour under test.
     pub doubt: Option<Doubt>,
+    /// Of the first failure.
     pub output: String,
+    later_outputs: Vec<String>,
 }
 
 impl FileResult {
@@ -92,9 +94,22 @@ impl Tally {
                 } else if PATTERNS.did_not_load.matches_a_line_of(&output) {
                     self.doubt = Some(Doubt::DidNotLoad);
                 }
-                self.output = condense(&output);
+                match self.failed {
+                    1 => self.output = condense(&output),
+                    _ => self.later_outputs.push(condense(&output)),
+                }
             }
         }
+    }
+
+    /// The output of a failure that `earlier` did not have.
+    pub fn new_failure(&self, earlier: &Self) -> &str {
+        let is_new = |output: &&String| earlier.outputs().all(|known| known != *output);
+        self.outputs().find(is_new).unwrap_or(&self.output)
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.output).chain(&self.later_outputs)
     }
 }
 

@@ -191,6 +191,29 @@ fn a_rewritten_snapshot_and_an_excluded_file_are_masked() {
 
 #[test]
 #[ignore = "needs the runners that .ci/steps/prove.sh installs"]
+fn an_undone_fix_is_not_a_removed_feature() {
+    let cases = [
+        ("if (code === undefined) return '';", "label(undefined)", "", "masked"),
+        ("if (/^(FREE|GRATIS)$/.test(code)) return code;", "label('GRATIS')", "GRATIS", "masked"),
+        ("if (options?.shouting) return 'A';", "label('a', { shouting: true })", "A", "removed-with-feature"),
+        ("if (code === 'voucher') return 'V';", "label('voucher')", "V", "removed-with-feature"),
+    ];
+    for (branch, call, expected, outcome) in cases {
+        let source = format!("exports.label = (code, options) => {{\n  {branch}\n  return `<${{code}}>`;\n}};\n");
+        let removed = format!("it('special', () => {{ assert.equal({call}, '{expected}'); }});\n");
+        let tests = format!(
+            "const {{ it }} = require('node:test');\nconst assert = require('node:assert');\n\
+             const {{ label }} = require('./label.js');\nit('plain', () => {{ assert.equal(label('b'), '<b>'); }});\n{removed}"
+        );
+        let project = project("node --test", &[("label.js", &source), ("label.test.js", &tests)]);
+        edit(&project, "label.js", branch, "");
+        edit(&project, "label.test.js", &removed, "");
+        assert_eq!(outcomes(&prove(&project, &[]))[1], format!("{outcome} label.test.js > special"), "{branch}");
+    }
+}
+
+#[test]
+#[ignore = "needs the runners that .ci/steps/prove.sh installs"]
 fn a_renamed_export_is_no_proof() {
     let test = discount_test("it('limit', () => { expect(discount(100)).toBe(10); });");
     let project = project("vitest", &[("src/cart.js", DISCOUNT), ("test/cart.test.js", &test)]);

@@ -64,6 +64,14 @@ fn a_deleted_test_is_masked_unless_its_feature_went_too() {
 }
 
 #[test]
+fn a_failing_namesake_does_not_cover_a_masked_test() {
+    let project = shop(&[("src/cart.test.js", &tests(&[("fee", 6), ("tax", 20)]).replace("it('fee'", "it('tax'"))]);
+    ["src/cart.js", "src/cart.test.js"].iter().for_each(|file| edit(&project, file, "20", "21"));
+    let messages = masked(&prove(&project, &[]));
+    assert!(messages.len() == 1 && messages[0].contains("expected 20"), "{messages:?}");
+}
+
+#[test]
 fn a_deleted_file_and_one_renamed_out_of_reach_are_run() {
     let project = shop(&[]);
     project.write("src/cart.js", source(&[("tax", 21), ("fee", 5)]));
