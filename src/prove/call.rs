@@ -81,8 +81,8 @@ impl Caller {
             let new = xml_files(self.scratch.root()).into_iter().filter(|file| standing.binary_search(file).is_err());
             texts.extend(new.filter_map(|(file, _)| read_report(&file)));
         }
-        let wanted = Wanted { files: &batch.files, state };
-        let cases = texts.iter().flat_map(|text| reports::read(report, &self.scratch.relative(text), &wanted));
+        let wanted = Wanted { files: &batch.files, state, scratch: &self.scratch };
+        let cases = texts.iter().flat_map(|text| reports::read(report, text, &wanted));
         let has_report = test.runner.is_some() && !is_printed && texts.iter().any(|text| !text.trim().is_empty());
         let mut results = self.results(test, batch, cases.collect(), &finished, has_report);
         for (file, result) in results.iter_mut().filter(|(_, result)| result.has_failure()) {

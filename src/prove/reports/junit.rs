@@ -1,15 +1,20 @@
 //! JUnit XML, as Vitest, Mocha, Playwright, pytest and many others write it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use roxmltree::{Document, Node};
 
 use super::{Case, Status, Wanted};
 use crate::change::path;
 
 pub fn read(text: &str, wanted: &Wanted) -> Vec<Case> {
-    // Runners let through control characters that XML forbids.
-    let legal = text.replace("&#x1B;", "\u{1b}").replace("&#27;", "\u{1b}");
-    let legal =
-        crate::verify::process::without_colour(&legal).replace(|c: char| c < ' ' && !matches!(c, '\n' | '\t'), "");
+    // Runners let through colour codes and other control characters, which XML forbids.
+    static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)(?:\x1b|&#x0*1b;|&#27;)\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#x0*(?:[0-8bcef]|1[0-9a-f]);|&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]);";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let legal = CONTROL.replace_all(text, "");
     let Ok(document) = Document::parse(legal.trim_start()) else { return Vec::new() };
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
     cases.filter_map(|node| case(node, wanted)).collect()

@@ -6,6 +6,9 @@ mod junit;
 mod libtest;
 mod tap;
 
+use std::collections::BTreeSet;
+
+use super::scratch::Scratch;
 use super::table::Report;
 use crate::change::{State, path};
 
@@ -31,6 +34,8 @@ pub struct Case {
 pub struct Wanted<'a> {
     pub files: &'a [String],
     pub state: &'a State,
+    /// Where the runner saw them.
+    pub scratch: &'a Scratch,
 }
 
 pub fn read(report: Report, text: &str, wanted: &Wanted) -> Vec<Case> {
@@ -43,16 +48,17 @@ pub fn read(report: Report, text: &str, wanted: &Wanted) -> Vec<Case> {
     };
     // A test fails when one of its subtests does, and that is not a second failure.
     let failures = cases.iter().filter(|case| case.status == Status::Failed);
-    let parents: std::collections::BTreeSet<(String, Vec<String>)> = failures
+    let parents: BTreeSet<(String, Vec<String>)> = failures
         .flat_map(|case| (1..case.title.len()).map(|depth| (case.file.clone(), case.title[..depth].to_vec())))
         .collect();
-    cases.into_iter().filter(|case| !parents.contains(&(case.file.clone(), case.title.clone()))).collect()
+    let leaves = cases.into_iter().filter(|case| !parents.contains(&(case.file.clone(), case.title.clone())));
+    leaves.map(|case| Case { output: wanted.scratch.relative(&case.output), ..case }).collect()
 }
 
 impl Wanted<'_> {
     /// The file that a runner means by `name`, which starts at the repository root or at some folder below it.
     fn named(&self, name: &str) -> Option<&String> {
-        let name = path::join("", &name.replace('\\', "/"));
+        let name = path::join("", &self.scratch.relative(name).replace('\\', "/"));
         let ending = format!("/{}", name.trim_start_matches("../"));
         let exact = self.files.iter().find(|file| **file == name);
         exact.or_else(|| self.files.iter().find(|file| format!("/{file}").ends_with(&ending)))

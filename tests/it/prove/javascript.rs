@@ -136,6 +136,24 @@ fn playwright() {
     shows_every_outcome("playwright test --timeout 1000", header);
 }
 
+#[test]
+#[ignore = "needs the runners that .ci/steps/prove.sh installs"]
+fn awkward_paths_titles_and_messages_are_read() {
+    let test = "const { rate } = require('./rate.js');\r\n\
+        (globalThis.it ?? require('node:test'))('<&> # 税', () => { require('assert').equal(rate, 20, '\\x01\\x1b[31mtoo high'); });\r\n";
+    let files = [("app/(é) [id]/rate.js", "exports.rate = 20;"), ("app/(é) [id]/rate.test.js", test)];
+    let project = project("", &files);
+    files.iter().for_each(|(file, _)| edit(&project, file, "20", "21"));
+    let temporary = tempfile::Builder::new().prefix("é & co's ").tempdir().unwrap();
+    for runner in ["vitest --globals", "jest", "mocha", "node --test"] {
+        let mut unhush = project.command(crate::support::BINARY);
+        let run =
+            Run::of(unhush.args(["prove", "--format", "json", "--run", runner]).env("TMPDIR", temporary.path()), "");
+        assert_eq!(outcomes(&run), ["masked app/(é) [id]/rate.test.js > <&> # 税"], "{runner}");
+        assert!(masked(&run)[0].contains("too high"), "{}", run.stdout);
+    }
+}
+
 const DISCOUNT: &str = "export const discount = (total) => (total >= 100 ? 10 : 0);\n";
 
 fn discount_test(body: &str) -> String {
