@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use diffy::binary::BinaryPatch;
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchKind, PatchSet};
+use regex::Regex;
 
 use super::state::Overlay;
 use super::{Change, Mode, Repo, State, Version, decode, path};
@@ -61,7 +62,7 @@ fn read(file: &Path) -> Result<String> {
         text = text.replace(&format!("\n{sign}\u{feff}"), &format!("\n{sign}"));
     }
     // After "\ No newline at end of file", the parser takes a signature or the next header for a deleted line.
-    let text = regex::Regex::new(r"(?m)^(\\ .*\n(?:[+\\].*\n)*)--")?.replace_all(&text, "$1=\n--").into_owned();
+    let text = Regex::new(r"(?m)^(\\ .*\n(?:[+\\].*\n)*)--")?.replace_all(&text, "$1=\n--").into_owned();
     Ok(if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" })
 }
 
@@ -75,8 +76,15 @@ fn parse(text: &str) -> Result<Vec<FilePatch<'_, str>>> {
     let parts = parts.map_err(|error| anyhow!("the patch cannot be read: {error}. {ADVICE}"))?;
     // The parser steps over what it does not know, and a hunk that is not read must not pass.
     let read: usize = parts.iter().filter_map(|part| part.patch().as_text()).map(|patch| patch.hunks().len()).sum();
-    let written = text.lines().filter(|line| line.starts_with("@@ -") || line.starts_with("@@@ -")).count();
+    let written = Regex::new(r"(?m)^(?:[^ +\n-].*)?@@\s-[0-9]")?.find_iter(text).count();
     ensure!(read == written, "the patch cannot be read: only {read} of its {written} hunks belong to a file. {ADVICE}");
+    for part in &parts {
+        let is_empty =
+            part.new_mode().is_none() && part.patch().as_text().is_some_and(|patch| patch.hunks().is_empty());
+        if is_empty && let FileOperation::Modify { modified, .. } = part.operation() {
+            bail!("the patch cannot be read: it has no hunk for `{modified}`. {ADVICE}");
+        }
+    }
     Ok(parts)
 }
 

@@ -134,6 +134,9 @@ fn what_is_not_a_whole_patch_never_passes() {
         ("HTTP 404: Not Found\n".to_owned(), "cannot be read"),
         (format!("{head}@@ -1,2 +1,2 @@\n-one\n"), "cannot be read"),
         (format!("{head}@@ -1 +1 @@\n-one\n+1\njunk\n@@ -2 +2 @@\n-two\n+2\n"), "1 of its 2 hunks"),
+        (format!("{head}\u{1b}[36m@@ -1 +1 @@\u{1b}[m\n-one\n+1\n"), "0 of its 1 hunks"),
+        (format!("{head}@@\u{a0}-1\u{a0}+1\u{a0}@@\n-one\n+1\n"), "0 of its 1 hunks"),
+        (format!("{head}@@\n-one\n+1\n"), "no hunk for `b/a.txt`"),
         ("--- a/b.txt\n+++ b/b.txt\n@@ -1 +1 @@\n-one\n+1\n".to_owned(), "`b.txt` is not there"),
         ("--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+1\n".to_owned(), "`a.txt` is already there"),
         ("--- a/a.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n".to_owned(), "holds more"),
@@ -142,4 +145,10 @@ fn what_is_not_a_whole_patch_never_passes() {
         assert_refused(&judge(&project, &patch, &[]), cause);
     }
     assert_refused(&project.unhush(&["--patch", "missing.diff"]), "missing.diff");
+}
+
+#[test]
+fn a_change_of_mode_needs_no_hunk() {
+    let patch = "diff --git a/cart.js b/cart.js\nold mode 100644\nnew mode 100755\n";
+    assert_eq!(judged_files(&judge(&cart(), patch, &[])), ["cart.js"]);
 }
