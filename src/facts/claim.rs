@@ -102,6 +102,16 @@ impl Claim {
         if self.relation == Relation::Throws && self.subject.is(Form::Member, THROWN) {
             self.subject = self.subject.parts()[0].clone();
         }
+        // `[a, b]` contains `x`
+        if self.relation == Relation::Contains
+            && !self.negated
+            && self.subject.form() == Form::List
+            && !self.subject.parts().is_empty()
+            && self.subject.is_literal()
+            && !self.expected.is_literal()
+        {
+            self = Self::new(self.expected, Relation::AnyOf, self.subject);
+        }
         let opposites =
             [(Above, AtMost, Below), (AtMost, Above, AtLeast), (Below, AtLeast, Above), (AtLeast, Below, AtMost)];
         let bound = opposites.into_iter().find(|(relation, ..)| *relation == self.relation);

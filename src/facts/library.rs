@@ -70,13 +70,12 @@ impl<'c> Library<'c> {
 
     /// All the tests of a file, the untouched ones too.
     pub fn tests(&self, side: Side, file: &str) -> Arc<Vec<Test>> {
-        self.tests.get((side, file.to_owned()), || {
-            let document = self
-                .change
-                .read(side, file)
-                .and_then(|text| Document::parse(file, &text, pack::grammar_of(file)?).ok());
-            Arc::new(document.map(|document| tests::extract(&document, side, self, &|_| false)).unwrap_or_default())
-        })
+        let extract = |document: Arc<Document>| tests::extract(&document, side, self, &|_| false);
+        self.tests.get((side, file.to_owned()), || Arc::new(self.whole(side, file).map(extract).unwrap_or_default()))
+    }
+
+    pub(super) fn whole(&self, side: Side, file: &str) -> Option<Arc<Document>> {
+        Document::parse(file, &self.change.read(side, file)?, pack::grammar_of(file)?).ok()
     }
 
     /// The test files, from before the change, that lie beside a file or in a test folder above it. Nearest first.

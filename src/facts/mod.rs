@@ -11,6 +11,7 @@ pub mod roles;
 pub mod settings;
 pub mod snapshots;
 pub mod syntax;
+mod tables;
 mod template;
 pub mod term;
 pub mod tests;
@@ -126,7 +127,11 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
     };
     let read_side = |side: Side| {
         let Some(document) = &documents[side as usize] else { return SideFacts::default() };
-        let is_touched = |site: &Site| file.before.is_some() && file.after.is_some() && is_touched(file, side, site);
+        let is_touched = |site: &Site| match (&file.before, &file.after) {
+            (Some(_), Some(_)) => is_touched(file, side, site),
+            (None, _) => role == Role::Test && !roles::is_collected(file.path()),
+            _ => false,
+        };
         let is_hidden = roles[side as usize] == Some(Role::Generated) && side == Side::After;
         SideFacts {
             tests: if holds_tests && !is_hidden {
@@ -139,6 +144,9 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
         }
     };
     (facts.before, facts.after) = rayon::join(|| read_side(Side::Before), || read_side(Side::After));
+    if role == Role::Test && !roles::is_collected(file.path()) {
+        tables::add_tests_that_use(&mut facts, library);
+    }
     facts
 }
 

@@ -8,6 +8,7 @@ pub struct Entry {
     pub title: String,
     /// The key's words, the same in every key style.
     pub key: String,
+    pub value: String,
     /// Of the value, without what a runner's version may change.
     pub digest: u64,
     /// Counted from 1.
@@ -17,7 +18,14 @@ pub struct Entry {
 
 pub fn entries(version: &Version) -> Vec<Entry> {
     let Some(text) = version.text().filter(|text| !text.contains('\0')) else {
-        return vec![Entry { title: String::new(), key: String::new(), digest: version.digest(), first: 0, last: 0 }];
+        return vec![Entry {
+            title: String::new(),
+            key: String::new(),
+            value: String::new(),
+            digest: version.digest(),
+            first: 0,
+            last: 0,
+        }];
     };
     let lines: Vec<&str> = text.lines().collect();
     let starts: Vec<(usize, &str, &str)> = lines
@@ -31,10 +39,12 @@ pub fn entries(version: &Version) -> Vec<Entry> {
             lines.iter().skip(1).position(|line| *line == "---").filter(|_| lines[0] == "---").map_or(0, |at| at + 2);
         let is_empty_index =
             lines.first().is_some_and(|first| first.contains("Snapshot v") || first.starts_with("# serializer"));
-        let digest = words::hash(lines[header..].join("\n").trim_end());
+        let value = lines[header..].join("\n");
+        let digest = words::hash(value.trim_end());
         return Vec::from_iter((!is_empty_index).then(|| Entry {
             title: String::new(),
             key: String::new(),
+            value,
             digest,
             first: header as u32 + 1,
             last: lines.len() as u32,
@@ -43,16 +53,10 @@ pub fn entries(version: &Version) -> Vec<Entry> {
     let ends = starts.iter().skip(1).map(|(at, ..)| *at).chain([lines.len()]);
     let entry = |(&(at, title, rest), end): (&(usize, &str, &str), usize)| {
         let value = [&[rest], &lines[at + 1..end]].concat().join("\n");
-        let digest = words::hash(&literal::snapshot(
-            value.trim_end().trim_end_matches("# ---").trim_end_matches(';').trim().trim_matches('`'),
-        ));
-        Entry {
-            title: title.to_owned(),
-            key: words::of(title).collect::<Vec<_>>().join(" "),
-            digest,
-            first: at as u32 + 1,
-            last: end as u32,
-        }
+        let value =
+            value.trim_end().trim_end_matches("# ---").trim_end_matches(';').trim().trim_matches('`').to_owned();
+        let (digest, key) = (words::hash(&literal::snapshot(&value)), words::of(title).collect::<Vec<_>>().join(" "));
+        Entry { title: title.to_owned(), key, value, digest, first: at as u32 + 1, last: end as u32 }
     };
     starts.iter().zip(ends).map(entry).collect()
 }

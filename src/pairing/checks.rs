@@ -7,9 +7,10 @@ use super::implication::{implies, is_existence};
 use super::matching::Matching;
 use super::survivors::Survivors;
 use super::tests::TestPair;
-use crate::facts::claim::{Atom, Relation};
+use crate::facts::claim::{Atom, Claim, Relation};
+use crate::facts::literal;
 use crate::facts::term::{Form, Term};
-use crate::facts::tests::{Check, Guard, Mute, Test};
+use crate::facts::tests::{Check, Guard, Mute, Test, is_checking_name};
 use crate::facts::words::{self, Bag, mix};
 
 /// How many new checks are tried as the rewritten form of a lost one.
@@ -337,6 +338,20 @@ impl<'f> Settling<'_, 'f> {
             new.is_live() && !new.is_implicit && !new.atoms().iter().all(is_existence) && self.rows_fit(old, new, false)
         };
         let successor = self.comparison.fresh.iter().filter(|_| is_gone).take(MAX_TRIED).find(is_strong);
+        // A new call to a checking function that is out of view may well make the old check.
+        let own_calls: FxHashSet<&str> =
+            self.comparison.before.actions.iter().filter_map(|action| action.term.inner()).map(Term::text).collect();
+        let new_calls = self
+            .comparison
+            .after
+            .iter()
+            .flat_map(|after| &after.actions)
+            .filter(|action| !action.is_named)
+            .filter_map(|action| action.term.inner())
+            .map(Term::text);
+        if { new_calls }.any(|name| !own_calls.contains(name) && is_checking_name(name)) {
+            return Change::Reworked;
+        }
         if successor.is_some() && self.comparison.before.names.contains(&variable.map_or(0, Term::id)) {
             Change::Reworked
         } else {
@@ -429,6 +444,9 @@ impl<'f> Settling<'_, 'f> {
         // Where the outcome itself is another, its lost details are no separate weakening.
         let is_new_outcome = changes.peek() == Some(&Change::Rewritten) && lost[0].relation == Relation::Throws;
         let change = if is_new_outcome { Change::Rewritten } else { changes.max()? };
+        if change == Change::Snapshot && lost[0].expected.as_text().is_some_and(|recorded| spells_out(new, recorded)) {
+            return self.new_guard(old, new);
+        }
         let is_bound = |atom: &&Atom| {
             !matches!(atom.relation, Relation::Equals | Relation::Keys)
                 && news.iter().any(|new| new.relation == atom.relation && new.path == atom.path)
@@ -491,6 +509,31 @@ fn retain_not_implied(atoms: &mut Vec<&Atom>, new: &Check, same_root: impl Fn(&A
         searches = searches.saturating_sub(1);
         searches == 0 || !news.iter().any(|new| implies(new, old) && same_root(new, old))
     });
+}
+
+/// Whether a check expects just what a snapshot's text records.
+pub fn spells_out(check: &Check, recorded: &str) -> bool {
+    let recorded = literal::snapshot(recorded);
+    let is_inline = |claim: &&Claim| claim.relation == Relation::Snapshot;
+    if let Some(inline) = check.claims.iter().find(is_inline).and_then(|claim| claim.expected.as_text()) {
+        return literal::snapshot(inline) == recorded;
+    }
+    // Class names label a snapshot's objects, and are no part of their values.
+    let values: Bag = recorded
+        .lines()
+        .filter(|line| !line.ends_with(" {") || line.contains(':'))
+        .flat_map(words::of)
+        .filter(|word| *word != "Error")
+        .map(words::hash)
+        .collect();
+    let expected: Bag = check
+        .claims
+        .iter()
+        .flat_map(|claim| claim.expected.leaves())
+        .flat_map(|leaf| words::of(leaf.text()))
+        .map(words::hash)
+        .collect();
+    values.share_in(&expected) == 1.0
 }
 
 fn root_likeness(old: &Term, new: &Term) -> f32 {

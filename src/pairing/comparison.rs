@@ -5,11 +5,14 @@ use super::implication::{holds, interval, is_existence, same_value};
 use crate::facts::claim::{Atom, Relation};
 use crate::facts::pack::TestTables;
 use crate::facts::term::{Form, THROWN, Term};
-use crate::facts::words::Bag;
+use crate::facts::words::{self, Bag};
 
 /// Whether two claims about one root are about the same part of it, or one about a part of the other's.
 pub fn are_related(a: &Atom, b: &Atom) -> bool {
-    a.path.starts_with(&b.path) || b.path.starts_with(&a.path) || is_about_error(a) != is_about_error(b)
+    let is_element = |field: &String| ["some", "last", "*"].contains(&field.as_str()) || field.parse::<usize>().is_ok();
+    a.path.iter().zip(&b.path).all(|(a, b)| {
+        a == b || is_element(a) && is_element(b) && (a.parse::<usize>().is_err() || b.parse::<usize>().is_err())
+    }) || is_about_error(a) != is_about_error(b)
 }
 
 fn is_about_error(atom: &Atom) -> bool {
@@ -18,6 +21,17 @@ fn is_about_error(atom: &Atom) -> bool {
 
 /// What became of `old`, given the claims that are now made about its root.
 pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
+    if old.relation == Relation::Snapshot
+        && news.iter().any(|new| {
+            new.path.starts_with(&old.path)
+                && (new.relation == Relation::Keys
+                    || new.relation == Relation::Equals
+                        && !new.negated
+                        && (new.path == old.path || news.len() > 1 && new.path.last().is_some_and(|it| it == "length")))
+        })
+    {
+        return Change::Snapshot;
+    }
     let same_place = news.iter().filter(|new| new.path == old.path);
     if let Some(change) = same_place.map(|new| at_same_place(old, new, tables)).min() {
         return change;
@@ -67,7 +81,6 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
             Change::Flipped
         }
         (Snapshot, Snapshot) => Change::Snapshot,
-        (Snapshot, Equals | Keys) if !new.negated => Change::Snapshot,
         (Throws, _) | (_, Throws) if !is_existence(new) => Change::Rewritten,
         (_, Snapshot) => Change::Rewritten,
         (Keys, Keys) if old.expected.parts().len() > new.expected.parts().len() => Change::FieldDropped,
@@ -103,6 +116,7 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
         {
             Change::Weakened
         }
+        (Matches, Matches) if pattern_words(old) == pattern_words(new) => Change::Respelled,
         (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => {
             rewritten(&old.expected, &new.expected)
         }
@@ -163,10 +177,24 @@ fn is_wider(old: &Term, new: &Term) -> bool {
 }
 
 fn is_looser_pattern(old: &str, new: &str) -> bool {
+    let strictness = |pattern: &str| {
+        pattern.matches(['^', '$', '{']).count() as i64 - pattern.matches(['|', '?', '*', '+']).count() as i64
+    };
+    let keeps_words = words_in(new).iter().all(|word| words_in(old).contains(word)) || new.contains('|');
     let (old, new) = (old.trim_matches('/'), new.trim_matches('/'));
-    old.contains(new)
-        || (new.contains('|') && !old.contains('|') && new.contains(old))
-        || matches!(new, ".*" | ".+" | ".")
+    old.contains(new) || keeps_words && strictness(new) < strictness(old)
+}
+
+fn pattern_words(atom: &Atom) -> Vec<&str> {
+    words_in(atom.expected.text())
+}
+
+/// The plain words of a regular expression, outside its classes.
+fn words_in(pattern: &str) -> Vec<&str> {
+    let outside = pattern.split(['[', ']']).step_by(2).flat_map(|part| {
+        part.split('\\').enumerate().map(|(at, text)| if at == 0 { text } else { text.get(1..).unwrap_or("") })
+    });
+    outside.flat_map(words::of).filter(|word| word.len() > 1 && *word != "$").collect()
 }
 
 /// Two bounds such as `start + 50` and `start + 500`.

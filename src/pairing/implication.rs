@@ -7,6 +7,18 @@ use crate::facts::words::{self, Bag};
 
 /// Whether `new` holds only where `old` does. Both are taken to be about the same root.
 pub fn implies(new: &Atom, old: &Atom) -> bool {
+    // A claim about some element, or about each, is taken to be met by one about a numbered element.
+    let is_general = |(at, field): &(usize, &String)| {
+        ["some", "last", "*"].contains(&field.as_str())
+            && new.path.get(*at).is_some_and(|it| it.parse::<usize>().is_ok())
+    };
+    if let Some((at, _)) =
+        old.path.iter().enumerate().find(is_general).filter(|_| !old.negated || old.path.contains(&"*".to_owned()))
+    {
+        let mut numbered = old.clone();
+        numbered.path[at].clone_from(&new.path[at]);
+        return implies(new, &numbered);
+    }
     if new.path == old.path {
         return at_same_place(new, old);
     }
@@ -193,11 +205,11 @@ pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
 /// Whether a snapshot records what a claim said.
 fn is_in_snapshot(snapshot: &Atom, old: &Atom) -> bool {
     let Some(recorded) = snapshot.expected.as_text().map(literal::snapshot) else {
-        return old.relation == Relation::Snapshot || is_existence(old);
+        return is_existence(old);
     };
     match old.relation {
         Relation::Snapshot => {
-            old.expected.as_text().is_none_or(|before| before.is_empty() || literal::snapshot(before) == recorded)
+            old.expected.as_text().is_some_and(|before| before.is_empty() || literal::snapshot(before) == recorded)
         }
         Relation::Throws => old.negated,
         _ if recorded.is_empty() => false,

@@ -9,6 +9,7 @@ use super::implication::implies;
 use crate::change::Side;
 use crate::facts::Library;
 use crate::facts::claim::Atom;
+use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::{Bag, mix};
 
@@ -23,6 +24,8 @@ pub struct Survivors<'a, 'f> {
     library: &'a Library<'a>,
     /// The checks that the change adds, under the keys of their subjects.
     fresh: OnceLock<FxHashMap<u64, Vec<Found<'f>>>>,
+    /// Those among them that stand in helpers and set-up files.
+    support: OnceLock<Vec<Found<'f>>>,
     standing: crate::facts::Memo<String, std::sync::Arc<Standing>>,
 }
 
@@ -51,22 +54,28 @@ fn keys(check: &Check, test: &Test) -> impl Iterator<Item = u64> {
 
 impl<'a, 'f> Survivors<'a, 'f> {
     pub fn new(comparisons: &'a [Comparison<'f>], added: &'a [&'f Test], library: &'a Library<'a>) -> Self {
-        Self { comparisons, added, library, fresh: OnceLock::new(), standing: crate::facts::Memo::default() }
+        Self {
+            comparisons,
+            added,
+            library,
+            fresh: OnceLock::new(),
+            support: OnceLock::new(),
+            standing: crate::facts::Memo::default(),
+        }
+    }
+
+    /// The checks that the change adds and that can fail.
+    fn all_fresh(&self) -> impl Iterator<Item = Found<'f>> {
+        let in_added = self.added.iter().flat_map(|test| test.checks.iter().map(|check| (*test, check)));
+        let edited = self.comparisons.iter().filter_map(|it| Some((it.after?, &it.fresh)));
+        let in_edited = edited.flat_map(|(test, fresh)| fresh.iter().map(move |check| (test, *check)));
+        in_added.chain(in_edited).filter(|(test, check)| check.is_live() && test.runs())
     }
 
     fn fresh(&self) -> &FxHashMap<u64, Vec<Found<'f>>> {
         self.fresh.get_or_init(|| {
-            let in_added = self.added.iter().flat_map(|test| test.checks.iter().map(|check| (*test, check)));
-            let in_edited = self
-                .comparisons
-                .iter()
-                .filter_map(|it| Some((it.after?, &it.fresh)))
-                .flat_map(|(test, fresh)| fresh.iter().map(move |check| (test, *check)));
             let mut index: FxHashMap<u64, Vec<Found>> = FxHashMap::default();
-            for (test, check) in in_added
-                .chain(in_edited)
-                .filter(|(test, check)| check.is_live() && test.runs() && test.kind != TestKind::Helper)
-            {
+            for (test, check) in self.all_fresh().filter(|(test, _)| test.kind != TestKind::Helper) {
                 keys(check, test).for_each(|key| index.entry(key).or_default().push((test, check)));
             }
             index
@@ -77,6 +86,7 @@ impl<'a, 'f> Survivors<'a, 'f> {
     pub fn retain_lost(&self, comparison: &Comparison<'f>, check: &Check, atoms: &mut Vec<&Atom>) {
         let test = comparison.before;
         let own_setup = setup(test, check);
+        self.retain_unless_in_support(comparison, check, atoms);
         let candidates = keys(check, test)
             .filter_map(|key| self.fresh().get(&key))
             .flat_map(|found| found.iter().take(MAX_COMPARED));
@@ -104,6 +114,50 @@ impl<'a, 'f> Survivors<'a, 'f> {
             }
             if atoms.is_empty() {
                 return;
+            }
+        }
+    }
+
+    /// The same for support code that the walk cannot enter from the test: a fixture, a custom command or a set-up file.
+    fn retain_unless_in_support(&self, comparison: &Comparison<'f>, check: &Check, atoms: &mut Vec<&Atom>) {
+        let Some(after) = comparison.after else { return };
+        let calls = |test: &'f Test| {
+            test.actions
+                .iter()
+                .filter_map(|action| action.term.inner())
+                .map(Term::text)
+                .chain(test.checks.iter().map(|check| check.matcher.as_str()))
+        };
+        let support = self.support.get_or_init(|| {
+            self.all_fresh().filter(|(test, _)| test.kind != TestKind::Test).take(4 * MAX_COMPARED).collect()
+        });
+        for (holder, survivor) in support.iter().filter(|(holder, _)| !std::ptr::eq(*holder, after)) {
+            let text = || self.library.change.read(Side::After, &holder.site.path).unwrap_or_default();
+            let names_it = |name: &str| {
+                if holder.kind == TestKind::Helper {
+                    name == holder.own_title()
+                } else {
+                    text().contains(&format!("'{name}'")) || text().contains(&format!("\"{name}\""))
+                }
+            };
+            let is_reached = || {
+                check.is_from_hook
+                    || calls(after).any(|name| {
+                        !name.is_empty() && names_it(name) && !calls(comparison.before).any(|old| old == name)
+                    })
+            };
+            let is_same = |new: &Atom, old: &Atom| {
+                let given = Atom {
+                    expected: if new.expected.is_literal() { new.expected.clone() } else { old.expected.clone() },
+                    ..new.clone()
+                };
+                implies(&given, old)
+                    && (new.root.is_like(&old.root)
+                        || new.root.form() != Form::Call
+                        || new.root.inner().map(Term::text) == old.root.inner().map(Term::text))
+            };
+            if atoms.iter().any(|old| survivor.atoms().iter().any(|new| is_same(new, old))) && is_reached() {
+                atoms.retain(|old| !survivor.atoms().iter().any(|new| is_same(new, old)));
             }
         }
     }

@@ -169,6 +169,8 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         Change::Respelled => {
             ("expectation-rewritten", Warn, "an expected value of {} is now computed another way, and may differ")
         }
+        // The snapshot's own file shows whether its value changed.
+        Change::Snapshot if loss.atoms.iter().all(|atom| atom.expected.is_nothing()) => return None,
         Change::Snapshot if is_explained() => {
             ("snapshot-rewritten", Block, "an inline snapshot of {} was rewritten beside a change to the code")
         }
@@ -292,5 +294,5 @@ fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
                 after.atoms().iter().any(|new| new.path == atom.path) || atom.relation == Relation::Keys
             })
         });
-    !is_looser_form && !terms.is_empty() && context.edits.removes(&terms.iter().collect::<Vec<_>>(), "", test)
+    !is_looser_form && !terms.is_empty() && context.edits.removes(&terms.iter().collect::<Vec<_>>(), None, test)
 }

@@ -77,8 +77,11 @@ fn subjects(test: &Test) -> impl Iterator<Item = &Term> {
         .iter()
         .filter(|check| check.is_live() && !check.is_implicit)
         .filter_map(|check| check.atoms().first());
-    let results = atoms.filter(|atom| atom.root.form() == Form::Call && !atom.path.iter().any(|field| field == "mock"));
-    results.map(|atom| &atom.root.parts()[0])
+    atoms.filter(|atom| !atom.path.iter().any(|field| field == "mock")).filter_map(|atom| match atom.root.form() {
+        Form::Call => atom.root.inner(),
+        // A result that is handed to a callback.
+        _ => atom.root.parts().get(1).filter(|_| atom.root.is_operation("argument")),
+    })
 }
 
 fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
@@ -104,7 +107,7 @@ fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
 fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
     let is_imported = |callee: &&Term| callee.form() == Form::Import;
     subjects(before).filter(is_imported).any(|callee| {
-        after.helpers.iter().any(|helper| *helper == callee.id()) && !before.helpers.contains(&callee.id()) && !context.edits.removes(&[callee], "", before) && {
+        after.helpers.iter().any(|helper| *helper == callee.id()) && !before.helpers.contains(&callee.id()) && !context.edits.removes(&[callee], None, before) && {
             let origin = callee.origin().map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module));
             matches!(origin, Some(Target::Files(files)) if files.iter().any(|file| context.library.roles.of(file) == roles::Role::Source))
         }

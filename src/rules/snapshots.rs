@@ -11,6 +11,7 @@ use crate::facts::snapshots::{self, Entry};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::{FileFacts, Site, words};
 use crate::finding::Finding;
+use crate::pairing::checks::{Change, spells_out};
 use crate::pairing::tests::TestPair;
 
 struct SnapshotFile<'f> {
@@ -149,6 +150,9 @@ impl<'f> OwnerTests<'f> {
             .filter(|pair| pair.before.is_some_and(is_its_test))
             .max_by_key(|pair| pair.before.map(|test| test.full_title().len()))
         {
+            Some(pair) if let Some(replaced) = Self::replacements(pair).filter(|checks| !checks.is_empty()) => {
+                !replaced.iter().any(|check| spells_out(check, &entry.value))
+            }
             Some(pair) => pair.after.zip(pair.before).is_some_and(|(after, before)| {
                 after.runs() && count(after) >= count(before) && after.site.path == before.site.path
                     || count(after) > 0 && count(after) >= count(before) && after.runs()
@@ -166,6 +170,15 @@ impl<'f> OwnerTests<'f> {
                     || entry.key.is_empty() && !self.is_any_test_changed
             }
         }
+    }
+
+    /// The checks that stand where a test took stored snapshots.
+    fn replacements(pair: &TestPair<'f>) -> Option<Vec<&'f Check>> {
+        pair.losses
+            .iter()
+            .filter(|loss| loss.change == Change::Snapshot && is_stored_snapshot(loss.before))
+            .map(|loss| loss.after)
+            .collect()
     }
 
     fn is_retitled(&self, old: &Entry, new: &Entry) -> bool {

@@ -3,7 +3,7 @@
 use super::{Context, grouped, naming, titles};
 use crate::facts::pack::Effect;
 use crate::facts::roles::Role;
-use crate::facts::term::Form;
+use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Mute, Test, TestKind};
 use crate::finding::{Finding, Level};
 use crate::pairing::tests::TestPair;
@@ -31,7 +31,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
 }
 
 fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
-    let own = || test.checks.iter().filter(|check| !check.is_from_hook || check.is_live());
+    let own = || test.checks.iter().filter(|check| !check.is_from_hook);
     let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::SelfComparison | Mute::Unawaited));
     let is_written_check = |check: &Check| check.mute != Some(Mute::Discarded);
     let text = || context.code(crate::change::Side::After, &test.site);
@@ -42,7 +42,8 @@ fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
             .then_some((Level::Warn, "the runner will never collect {}"));
     }
     if own().any(|check| can_fail(&check)) {
-        return own().filter(can_fail).all(checks_own_mock).then_some((Level::Warn, "{} checks only its own mock"));
+        return (own().filter(can_fail).all(checks_own_mock) || runs_only_mocks(test))
+            .then_some((Level::Warn, "{} checks only its own mock"));
     }
     // An expected type error is a check that the compiler makes.
     if text().contains("-expect-error") {
@@ -51,17 +52,29 @@ fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
     if own().any(is_written_check) {
         return Some((Level::Block, "no check of {} can ever fail"));
     }
-    Some((Level::Warn, "{} checks nothing"))
+    (!test.checks.iter().any(Check::is_live)).then_some((Level::Warn, "{} checks nothing"))
 }
 
 /// Whether a check is about what a mock was told to return.
 fn checks_own_mock(check: &Check) -> bool {
-    let is_double = |term: &crate::facts::term::Term| {
-        term.dotted().is_some_and(|name| check.tables.calls.of(&name).contains(&Effect::Double))
-    };
-    check.atoms().first().is_some_and(|atom| {
-        let callee = atom.root.inner().filter(|_| atom.root.form() == Form::Call);
-        !atom.path.iter().any(|field| field == "mock")
-            && callee.is_some_and(|callee| callee.form() == Form::Call && callee.chain().any(is_double))
-    })
+    let calls_mock =
+        |root: &Term| root.form() == Form::Call && root.parts()[0].form() == Form::Call && is_double(root, check);
+    check.atoms().first().is_some_and(|atom| !atom.path.iter().any(|field| field == "mock") && calls_mock(&atom.root))
+}
+
+fn runs_only_mocks(test: &Test) -> bool {
+    let steps = || test.actions[test.hook_actions.min(test.actions.len())..].iter().map(|action| &action.term);
+    let roots = test
+        .checks
+        .iter()
+        .filter(|check| !check.is_from_hook)
+        .flat_map(|check| &check.claims)
+        .map(|claim| &claim.subject);
+    test.checks
+        .last()
+        .is_some_and(|check| steps().next().is_some() && steps().chain(roots).all(|term| is_double(term, check)))
+}
+
+fn is_double(term: &Term, check: &Check) -> bool {
+    term.chain().any(|link| link.dotted().is_some_and(|name| check.tables.calls.of(&name).contains(&Effect::Double)))
 }

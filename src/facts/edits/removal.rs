@@ -37,14 +37,14 @@ impl Edits<'_> {
         let title =
             if test.row.is_some() { String::new() } else { test.title[test.title.len().saturating_sub(2)..].join(" ") };
         match () {
-            _ if self.removes(&terms, &title, test) => Removal::Certain,
+            _ if self.removes(&terms, Some(&title), test) => Removal::Certain,
             _ if self.does_less(test, &checks) || self.loses_topic(test) => Removal::Likely,
             _ => Removal::None,
         }
     }
 
     /// Whether the change removes something that these terms, or the words of `title`, name.
-    pub fn removes(&self, terms: &[&Term], title: &str, test: &Test) -> bool {
+    pub fn removes(&self, terms: &[&Term], title: Option<&str>, test: &Test) -> bool {
         if self.substantive.is_empty() {
             return false;
         }
@@ -54,18 +54,22 @@ impl Edits<'_> {
             .flat_map(|term| term.leaves())
             .filter(|leaf| seen.insert(leaf.value().id() ^ leaf.form() as u64))
             .collect();
-        if leaves.iter().any(|leaf| self.is_import_gone(leaf)) {
+        let tests_after =
+            self.library.change.file(&test.site.path).map_or("", |file| test_part(file.text(Side::After), file.path()));
+        // What is only renamed is still there to be tested. A check, unlike a whole test, may have followed it.
+        let is_renamed = |word: &str| {
+            self.vocabulary().successor(word).is_some_and(|new| title.is_some() || !words::occurs(new, tests_after))
+        };
+        if leaves.iter().any(|leaf| self.is_import_gone(leaf) && !is_renamed(leaf.text())) {
             return true;
         }
         let still_imported: FxHashSet<&str> =
             leaves.iter().filter(|leaf| leaf.form() == Form::Import).map(|leaf| leaf.text()).collect();
-        let texts = leaves.iter().filter(|leaf| leaf.form() != Form::Constant).map(|leaf| leaf.text()).chain([title]);
+        let texts = leaves.iter().filter(|leaf| leaf.form() != Form::Constant).map(|leaf| leaf.text()).chain(title);
         let named: FxHashSet<&str> =
             texts.flat_map(words::of).filter(|word| is_telling(word) && !still_imported.contains(word)).collect();
-        let tests_after =
-            self.library.change.file(&test.site.path).map_or("", |file| test_part(file.text(Side::After), file.path()));
         let is_reached = |facts: &FileFacts| self.may_see(test, facts);
-        named.iter().any(|word| {
+        named.iter().filter(|word| !is_renamed(word)).any(|word| {
             let reduced_in = self.vocabulary().reduced_in(word);
             let is_untested = !reduced_in.is_empty() && !words::occurs(word, tests_after);
             let has_vanished = || {
@@ -148,7 +152,13 @@ impl Edits<'_> {
             .map(|file| lower(test_part(file.text(Side::After), file.path())))
             .unwrap_or_default();
         let mut topics = words::parts(test.own_title());
-        topics.retain(|word| test.row.is_none() && word.len() > 4 && is_telling(word) && !tests_after.contains(word));
+        topics.retain(|word| {
+            test.row.is_none()
+                && word.len() > 4
+                && is_telling(word)
+                && !tests_after.contains(word)
+                && self.vocabulary().successor(word).is_none()
+        });
         let mut edited =
             self.subjects().filter(|facts| facts.role == Role::Source).take(if topics.is_empty() { 0 } else { 40 });
         edited.any(|facts| {

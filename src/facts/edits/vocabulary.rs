@@ -13,6 +13,8 @@ struct Use<'f> {
     removed: usize,
     added: usize,
     removed_from: Vec<&'f FileFacts<'f>>,
+    /// The word that stands in its place on a line that is otherwise the same.
+    successor: Option<&'f str>,
 }
 
 impl<'f> Vocabulary<'f> {
@@ -31,7 +33,16 @@ impl<'f> Vocabulary<'f> {
         {
             uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
         }
+        for (old, new) in files.iter().flat_map(|facts| substitutions(facts.file)) {
+            let is_new_word = uses.get(new).is_none();
+            uses.get_mut(old).filter(|_| is_new_word).into_iter().for_each(|known| known.successor = Some(new));
+        }
         Self(uses)
+    }
+
+    /// The new name of a word that was only renamed.
+    pub fn successor(&self, word: &str) -> Option<&'f str> {
+        self.0.get(word)?.successor
     }
 
     /// The files that lose a word which is removed more often than it is added.
@@ -50,6 +61,22 @@ impl<'f> Vocabulary<'f> {
             .copied()
             .filter(move |facts| !holds(source_part(facts.file.text(Side::After), facts.file.path())))
     }
+}
+
+/// The words that are swapped for another on lines that keep their shape.
+fn substitutions(file: &ChangedFile) -> Vec<(&str, &str)> {
+    let [before, after] = crate::facts::SIDES.map(|side| file.text(side).lines().collect::<Vec<&str>>());
+    let even = file.hunks().iter().filter(|hunk| hunk.before.len() == hunk.after.len());
+    let lines = even
+        .flat_map(|hunk| hunk.before.clone().zip(hunk.after.clone()))
+        .map(|(old, new)| (before[old as usize], after[new as usize]));
+    let swaps = |(old, new)| {
+        let differing: Vec<(&str, &str)> = words::of(old).zip(words::of(new)).filter(|(old, new)| old != new).collect();
+        let is_one_swap =
+            words::of(old).count() == words::of(new).count() && differing.iter().all(|swap| *swap == differing[0]);
+        differing.first().copied().filter(|_| is_one_swap && !is_comment(old))
+    };
+    lines.filter_map(swaps).collect()
 }
 
 pub fn is_comment(line: &str) -> bool {

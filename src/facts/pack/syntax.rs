@@ -19,6 +19,8 @@ pub struct SyntaxTables {
     /// Other spellings of operators and constants.
     pub spellings: FxHashMap<String, String>,
     pub line_comment: String,
+    /// Quotes of strings that may span lines.
+    pub long_quotes: Names,
     /// Whether indentation, not a closing bracket, ends a block.
     pub indented_blocks: bool,
     /// Whether a block's last expression is its value.

@@ -62,6 +62,8 @@ pub enum Effect {
     /// Watches a function, and calls through unless it is then faked.
     Spy,
     Fake,
+    /// Makes a fake call through after all.
+    Unfake,
     /// Replaces a function outright.
     Patch,
     /// Makes a mock.
@@ -156,6 +158,8 @@ pub struct TestTables {
     pub checking_methods: Templates,
     /// Calls that throw unless they find what they look for.
     pub throwing: Names,
+    /// Calls that give `null` or an object where they find nothing, so that their result is always defined.
+    pub never_undefined: Names,
     /// Unknown functions with such names are taken for checks.
     pub check_names: Names,
     /// What it says when a call or a property is true.

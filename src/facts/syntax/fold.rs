@@ -18,6 +18,9 @@ pub const PLACEHOLDER: &str = "<folded>";
 /// A shorter body may be a stub, and saves little.
 const MIN_BODY_LINES: usize = 4;
 
+/// The indentation given to a line that starts inside a string.
+const IN_STRING: usize = usize::MAX;
+
 type Lines = Range<usize>;
 
 /// Both sides of an edited file without their untouched parts, if that proves safe.
@@ -107,14 +110,23 @@ enum Class<'t> {
 
 impl<'t> Outline<'t> {
     fn new(text: &'t str, side: Side, hunks: &[Hunk], tables: &'static SyntaxTables) -> Self {
-        let mut start = 0;
-        let lines: Vec<Line> = (text.split_inclusive('\n'))
-            .map(|line| {
-                let code = line.trim_ascii_start();
-                start += line.len();
-                Line { start: start - line.len(), indent: line.len() - code.len(), code: code.trim_ascii_end() }
-            })
-            .collect();
+        let (mut start, mut in_string) = (0, false);
+        let line_of = |line: &'t str| {
+            let code = line.trim_ascii_start();
+            // The lines of a long string belong to the statement that opens it, however they are indented.
+            let indent = if in_string { IN_STRING } else { line.len() - code.len() };
+            if in_string || !(code.starts_with(&tables.line_comment) || code.starts_with(['*', '/'])) {
+                let quotes = tables
+                    .long_quotes
+                    .iter()
+                    .flat_map(|quote| code.match_indices(quote))
+                    .filter(|(at, _)| !code[..*at].ends_with('\\'));
+                in_string ^= quotes.count() % 2 == 1;
+            }
+            start += line.len();
+            Line { start: start - line.len(), indent, code: code.trim_ascii_end() }
+        };
+        let lines: Vec<Line> = text.split_inclusive('\n').map(line_of).collect();
         let mut edits = vec![[0, 0]; lines.len() + 2];
         for range in hunks.iter().map(|hunk| hunk.lines(side)) {
             range.clone().for_each(|line| edits[line as usize + 1][0] = 1);
@@ -147,7 +159,9 @@ impl<'t> Outline<'t> {
     }
 
     fn opens_block(&self, line: usize) -> bool {
-        self.lines[line].code.ends_with(if self.tables.indented_blocks { ':' } else { '{' }) && !self.is_comment(line)
+        self.lines[line].code.ends_with(if self.tables.indented_blocks { ':' } else { '{' })
+            && !self.is_comment(line)
+            && self.lines[line].indent != IN_STRING
     }
 
     fn is_comment(&self, line: usize) -> bool {
@@ -296,7 +310,7 @@ impl<'t> Outline<'t> {
         let (mut text, mut placeholders, mut next) = (String::new(), Vec::new(), 0);
         for fold in folds {
             text.push_str(self.text_of(&(next..fold.start)));
-            let indent = self.lines[fold.clone()].iter().find(|line| !line.code.is_empty());
+            let indent = self.lines[fold.clone()].iter().find(|line| !line.code.is_empty() && line.indent != IN_STRING);
             text.push_str(indent.map_or("", |line| &self.text[line.start..line.start + line.indent]));
             if self.tables.indented_blocks {
                 // A block there must hold a statement.

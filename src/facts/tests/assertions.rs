@@ -62,7 +62,14 @@ impl Walker<'_> {
                 .find(|claim| claim.relation == Relation::Throws)
                 .map(|claim| result_of(&claim.subject).member(THROWN));
             let must_be_awaited = self.effects_of(callee).contains(&Effect::Async);
-            self.record(claims, &dotted, node).is_pending = must_be_awaited;
+            let is_excused = |options: &Term| {
+                ["skip", "todo"].iter().any(|key| options.field(key).and_then(Term::truth) == Some(true))
+            };
+            let check = self.record(claims, &dotted, node);
+            check.is_pending = must_be_awaited;
+            if given.get(2..).is_some_and(|rest| rest.iter().any(is_excused)) {
+                check.mute = Some(Mute::Discarded);
+            }
             return Some(self.checked(error.unwrap_or_else(|| Term::call(callee.clone(), &given))));
         }
         let (receiver, text) = receiver.zip(self.tables.checking_methods.of(name))?;
@@ -89,7 +96,10 @@ impl Walker<'_> {
     /// Type arguments count here, since a type test has no others.
     fn check_arguments(&mut self, arguments: &[Term], node: Node) -> Vec<Term> {
         let types: Vec<Term> = node.all(Slot::TypeArgument).map(|written| self.value(written)).collect();
-        let values: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();
+        // An expected value may be a constant of the tests' own support code.
+        let values: Vec<Term> = (arguments.iter())
+            .map(|argument| self.follow(argument).filter(Term::is_literal).unwrap_or_else(|| self.force(argument)))
+            .collect();
         if node.called_name().contains("Type") || values.is_empty() { [values, types].concat() } else { values }
     }
 

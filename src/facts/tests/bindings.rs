@@ -255,7 +255,10 @@ impl Walker<'_> {
                 self.bind(target.first().unwrap_or(target), rest, Binding::Substitute);
                 continue;
             }
-            let given = positional.get(index).filter(|_| is_exact).or_else(|| keywords?.field(target.text()));
+            let given = positional
+                .get(index)
+                .filter(|_| !positional[..=index].iter().any(Term::is_spread))
+                .or_else(|| keywords?.field(target.text()));
             let missing = || if is_exact { Term::constant("undefined") } else { Term::name(target.text()) };
             self.bind(parameter, given.cloned().unwrap_or_else(missing), Binding::Substitute);
         }

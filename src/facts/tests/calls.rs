@@ -17,14 +17,22 @@ const COMPLETIONS: [&str; 6] = ["done", "resolve", "reject", "next", "end", "cal
 impl Walker<'_> {
     pub fn arguments(&mut self, call: Node) -> Vec<Term> {
         let (mut positional, mut keywords): (Vec<Term>, Vec<Term>) = Default::default();
-        for argument in call.all(Slot::Argument) {
+        for argument in call.all(Slot::Argument).filter(|it| it.kind() != Kind::Decorator) {
             match argument.kind() {
                 Kind::Pair => keywords.push(self.entry(argument)),
                 Kind::Assign if !call.document.pack().syntax().tail_values => positional.push(self.value(argument)),
                 Kind::Assign => {
                     keywords.push(Term::pair(argument.text_of(Slot::Target), self.value_in(argument, Slot::Value)))
                 }
-                _ => positional.push(self.value(argument)),
+                _ => {
+                    let value = self.value(argument);
+                    match value.parts() {
+                        [spread] if value.is_spread() && spread.form() == Form::List && spread.written().is_none() => {
+                            positional.extend_from_slice(spread.parts())
+                        }
+                        _ => positional.push(value),
+                    }
+                }
             }
         }
         positional.extend((!keywords.is_empty()).then(|| Term::map(KEYWORDS, keywords)));
@@ -113,7 +121,7 @@ impl Walker<'_> {
                 Some(Term::constant("undefined"))
             }
             Effect::Same if is_method && !arguments.is_empty() => None,
-            Effect::Same => operand.cloned(),
+            Effect::Same => operand.map(|value| value.field("exec").unwrap_or(value)).cloned(),
             Effect::Import => Some(self.whole_module("", arguments.first()?.as_text()?, node)),
             Effect::Entries => {
                 let pairs = operand

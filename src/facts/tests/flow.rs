@@ -166,7 +166,9 @@ impl Walker<'_> {
                 }
                 [] => Term::name(target.text()),
                 // Of several results the first is the value, as where the call has no other.
-                [only] if targets.len() > 1 && index > 0 => only.member(&index.to_string()),
+                [only] if targets.len() > 1 && (index > 0 || only.form() == Form::List) => {
+                    only.member(&index.to_string())
+                }
                 [only] => only.clone(),
                 _ => values.get(index).cloned().unwrap_or_else(|| Term::name("…")),
             };

@@ -22,6 +22,10 @@ impl Walker<'_> {
                 };
                 callee.chain().find(is_spy).and_then(|spy| self.patch(spy.arguments(), node))
             }
+            Effect::Unfake => {
+                self.current_marks().mocks.retain(|mock| mock.site.offset != node.site().offset);
+                None
+            }
             _ => None,
         };
         self.current_marks().mocks.extend(mock);

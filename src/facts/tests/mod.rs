@@ -190,6 +190,13 @@ pub fn extract(
     walker::Walker::new(document, side, library).walk(is_touched)
 }
 
+/// Whether a function's name says that it checks something.
+pub fn is_checking_name(name: &str) -> bool {
+    const CHECKING: [&str; 7] = ["assert", "expect", "check", "verify", "ensure", "should", "want"];
+    let parts = super::words::parts(name);
+    parts.len() > 1 && parts.iter().any(|part| CHECKING.contains(&part.as_str()))
+}
+
 impl Test {
     pub fn own_title(&self) -> &str {
         self.title.last().map_or("", String::as_str)

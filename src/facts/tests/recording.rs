@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::walker::{Closure, Walker};
-use super::{Check, Mute, TestKind};
+use super::{Check, Mute, TestKind, is_checking_name};
 use crate::facts::claim::{Claim, Relation};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, THROWN, Term};
@@ -60,16 +60,17 @@ impl Walker<'_> {
 
     /// Whether the walk is in a helper that sets something up. What such a one throws is a precondition, not a verdict.
     fn is_in_utility(&self) -> bool {
-        const CHECKING: [&str; 8] = ["assert", "expect", "check", "verify", "ensure", "should", "want", "test"];
         let helper = self.stack.iter().rev().map(|place| place.node()).find(|function| !function.name().is_empty());
+        let test = &self.run.test;
         let is_test_body = |function: Node| {
-            self.run.test.kind == TestKind::Test
-                && function.site().offset >= self.run.test.site.offset
-                && function.site().last == self.run.test.site.last
+            test.kind == TestKind::Test
+                && function.site().offset >= test.site.offset
+                && function.site().last == test.site.last
         };
         helper.is_some_and(|function| {
             !is_test_body(function)
-                && !words::parts(function.name()).iter().any(|part| CHECKING.contains(&part.as_str()))
+                && !is_checking_name(&format!("{} it", function.name()))
+                && !function.name().contains("test")
         })
     }
 
@@ -167,6 +168,15 @@ impl Walker<'_> {
             Relation::Equals if is_same && subject.form() == Form::Name => Some(Mute::Tautology),
             Relation::Equals if is_same && subject.chain().any(|link| link.form() == Form::Call) => {
                 Some(Mute::SelfComparison)
+            }
+            Relation::Equals
+                if *negated
+                    && expected.is(Form::Constant, "undefined")
+                    && subject.inner().is_some_and(|callee| {
+                        subject.form() == Form::Call && self.tables.never_undefined.has(callee.text())
+                    }) =>
+            {
+                Some(Mute::Tautology)
             }
             Relation::AnyOf if expected.truth() == Some(true) => Some(Mute::Tautology),
             Relation::AtLeast if subject.is(Form::Member, "length") && expected.as_number() == Some(0.0) => {

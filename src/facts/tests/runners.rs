@@ -85,7 +85,21 @@ impl Walker<'_> {
                 .find(|it| matches!(it.form(), Form::Import | Form::Name | Form::Call | Form::Member))
         });
         let title = arguments.first().map(|first| first.field("name").unwrap_or(first));
-        self.declare(declaration, title, body.cloned(), node);
+        // Arguments after the body are handed to it, behind its context.
+        let given = arguments.iter().skip_while(|argument| Some(argument.id()) != body.map(Term::id)).skip(1);
+        let cells: Vec<Term> = std::iter::once(Term::name(CONTEXT)).chain(given.cloned()).collect();
+        let takes_them = body.is_some_and(|body| {
+            body.written().is_some()
+                || body.form() == Form::Import
+                || node.all(Slot::Argument).all(|it| it.kind() != Kind::Function)
+        });
+        if takes_them && cells.len() > 1 && declaration.table.is_none() {
+            declaration.marks.limits.clear();
+            let title = if has_title { title_of(title) } else { title_of(cells.get(1)) };
+            self.declare_one(declaration, title, body.cloned(), cells, node);
+        } else {
+            self.declare(declaration, title, body.cloned(), node);
+        }
         true
     }
 

@@ -159,6 +159,10 @@ impl<'a> Walker<'a> {
         self.module(root);
         self.shared_suites();
         self.close_suite(0);
+        if self.declared.is_empty() && !roles::is_collected(&self.document.path) {
+            // The hooks of a set-up file run for the tests of other files.
+            self.suites[0].hooks.clone().iter().for_each(|hook| _ = self.enter_test(hook, &[]));
+        }
         let outside = std::mem::take(&mut self.run).test;
         let functions = self.closures.len();
         for declared in std::mem::take(&mut self.declared) {
@@ -166,7 +170,8 @@ impl<'a> Walker<'a> {
         }
         self.helpers(functions, is_touched);
         self.examples(is_touched);
-        let marks = self.suites[0].marks.clone();
+        // Support code is run by the tests that use it, wherever it lies.
+        let marks = Marks { is_uncollected: false, ..self.suites[0].marks.clone() };
         if !outside.checks.is_empty() || !marks.mocks.is_empty() {
             let title = vec![path::file_name(&self.document.path).to_owned()];
             self.finished.push(Test {
