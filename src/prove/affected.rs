@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::sides::{Sides, shares_a_package};
 use crate::change::{State, path};
+use crate::facts::modules::{Modules, Target};
 
 /// Their paths before the change.
 pub fn test_files(sides: &Sides) -> BTreeSet<String> {
@@ -54,6 +55,7 @@ fn acts_unasked(sides: &Sides, file: &str, state: &State) -> bool {
 struct Suite<'a> {
     sides: &'a Sides<'a>,
     state: &'a State,
+    modules: Modules,
     tests: Vec<String>,
     helpers: Vec<String>,
     texts: std::sync::OnceLock<Vec<(String, Arc<str>)>>,
@@ -63,7 +65,7 @@ impl<'a> Suite<'a> {
     fn of(sides: &'a Sides, state: &'a State) -> Self {
         let files = state.walk("").into_iter().filter(|file| sides.belongs_to_tests(file) && !sides.is_snapshot(file));
         let (tests, helpers): (Vec<String>, _) = files.partition(|file| sides.is_test_file(file));
-        Self { sides, state, tests, helpers, texts: std::sync::OnceLock::new() }
+        Self { sides, state, modules: Modules::new(state), tests, helpers, texts: std::sync::OnceLock::new() }
     }
 
     fn under(&self, folder: &str) -> Vec<String> {
@@ -126,7 +128,7 @@ impl<'a> Suite<'a> {
             }
             let finder = memchr::memmem::Finder::new(name);
             for (user, text) in self.texts() {
-                if finder.find(text.as_bytes()).is_some() && holds_name(text, name) && seen.insert(user) {
+                if finder.find(text.as_bytes()).is_some() && self.names(user, text, file, name) && seen.insert(user) {
                     match self.sides.is_test_file(user) {
                         true => tests.push(user.clone()),
                         false => pending.push((user, name_of(user))),
@@ -135,6 +137,16 @@ impl<'a> Suite<'a> {
             }
         }
         tests
+    }
+
+    /// Whether `user` holds `name` for `file`, and not for a namesake in another folder.
+    fn names(&self, user: &str, text: &str, file: &str, name: &str) -> bool {
+        mentions(text, name).any(|quoted| match quoted.starts_with('.').then(|| self.modules.resolve(user, quoted)) {
+            Some(Target::Files(files)) if path::stem(quoted) == path::stem(file) => {
+                files.iter().any(|found| found == file)
+            }
+            _ => true,
+        })
     }
 
     fn texts(&self) -> &[(String, Arc<str>)] {
@@ -154,17 +166,19 @@ fn name_of(file: &str) -> &str {
     }
 }
 
-/// Whether `name` stands in `text` as a part of a path or of an import, and not merely as a variable.
-fn holds_name(text: &str, name: &str) -> bool {
+/// Each place where `name` is a part of a path or of an import, and not a variable, as the quoted text around it.
+fn mentions<'t>(text: &'t str, name: &'t str) -> impl Iterator<Item = &'t str> {
+    const QUOTES: [char; 3] = ['\'', '"', '`'];
     let in_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-');
-    let names_a_file = |(start, _): (usize, &str)| {
+    text.match_indices(name).filter(|_| !name.is_empty()).filter_map(move |(start, _)| {
         let (before, after) = (&text[..start], &text[start + name.len()..]);
         let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
-        let imports =
-            ["import ", "from ", "use ", "mod ", "pub ", "pytest_plugins"].iter().any(|it| line.starts_with(it));
-        (before.ends_with(['/', '\'', '"', '`']) || imports)
-            && !before.ends_with(in_word)
-            && !after.starts_with(in_word)
-    };
-    !name.is_empty() && text.match_indices(name).any(names_a_file)
+        let starts_with = |words: &[&str]| words.iter().any(|word| line.starts_with(word));
+        let imports = starts_with(&["import ", "from ", "use ", "mod ", "pub ", "pytest_plugins"]);
+        let is_whole = !before.ends_with(in_word) && !after.starts_with(in_word);
+        let is_path = before.ends_with('/') || before.ends_with(QUOTES);
+        let opening = before.rfind(QUOTES).map_or(start, |quote| quote + 1);
+        let closing = start + name.len() + after.find(QUOTES).unwrap_or(0);
+        ((is_path || imports) && is_whole && !starts_with(&["//", "* ", "/*", "# "])).then(|| &text[opening..closing])
+    })
 }

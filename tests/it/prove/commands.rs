@@ -62,6 +62,8 @@ fn only_the_tests_that_rest_on_a_changed_file_run() {
         ("web/test/a.test.js", "import { make } from './helpers/make.js';"),
         ("web/test/b.test.js", "const make = read('fixtures/order.json');"),
         ("web/test/c.test.js", "for (const file of list('./cases')) {}"),
+        ("web/test/own/e.test.js", "import './shared.case.test';\n// Like '../helpers/base.js'"),
+        ("web/test/own/shared.case.test.js", ""),
         ("web/test/plain.js", "it('is 1', () => {});"),
         ("web/test/d.test.js", "import './shared.case.test';"),
         ("web/test/shared.case.test.js", "// 1"),
@@ -71,7 +73,7 @@ fn only_the_tests_that_rest_on_a_changed_file_run() {
         ("web/test/cases/one.txt", "1"),
         ("web/test/__snapshots__/b.test.js.snap", "// 1"),
     ]);
-    let all = "test/a.test.js test/b.test.js test/c.test.js test/d.test.js test/plain.js test/shared.case.test.js";
+    let all = "test/a.test.js test/b.test.js test/c.test.js test/d.test.js test/own/e.test.js test/own/shared.case.test.js test/plain.js test/shared.case.test.js";
     let cases = [
         ("test/helpers/base.js", "test/a.test.js"),
         ("test/fixtures/order.json", "test/b.test.js"),
