@@ -38,17 +38,13 @@ totals() {
 }
 
 # Makes each matcher on a line that the commit added accept anything.
-loosened() {
+loosen() {
   for file in "${tests[@]}"; do
     added=$(git diff -U0 "$commit^" "$commit" -- "$file" |
       perl -ne 'print map { " $_ " } $1 .. $1 + ($2 // 1) - 1 if /^@@ \S+ \+(\d+)(?:,(\d+))?/')
     ADDED=$added perl -pi -e 's/(?:\.not)?\.to(?:Be|Equal|Strict|Contain|Match|Have)\w*\(/.toSatisfy(() => true, /g
       if index($ENV{ADDED}, " $. ") >= 0' "$file"
   done
-}
-
-removed() {
-  git restore --source "$commit^" -- "${tests[@]}"
 }
 
 fix() {
@@ -58,7 +54,7 @@ fix() {
   failing "${tests[@]}" > "$scratch/broken"
   for plant in loosened removed; do
     git restore -- "${tests[@]}"
-    "$plant"
+    if [[ $plant == loosened ]]; then loosen; else git restore --source "$commit^" -- "${tests[@]}"; fi
     failing "${tests[@]}" | comm -23 "$scratch/broken" - > "$scratch/hidden"
     prove > "$scratch/named"
     if ! cmp -s "$scratch/hidden" "$scratch/named"; then

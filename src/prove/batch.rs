@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::cargo;
 use super::command::TestCommand;
-use super::reports::module_of;
 use super::table::Selects;
 use crate::change::{State, path};
 
@@ -45,16 +45,22 @@ pub fn divide(command: &TestCommand, files: &[String], state: &State, root: &Pat
         Selects::Package => (grouped(files, |file| path::folder(file).to_owned()).into_iter())
             .map(|(folder, files)| Batch { files, folder, selection: Vec::new() })
             .collect(),
-        Selects::Target => (grouped(files, |file| cargo_target(file, state)).into_iter())
-            .map(|((folder, mut selection), files)| {
+        Selects::Target => {
+            let target = |file: &str| {
+                let place = cargo::place_of(file, state);
+                (place.folder, place.target)
+            };
+            let batch = |((folder, mut selection), files): ((String, Vec<String>), Vec<String>)| {
                 selection.push("--".to_owned());
                 selection.extend_from_slice(&command.passed_on);
-                if files.iter().all(|file| !module_of(file).is_empty()) {
-                    selection.extend(files.iter().map(|file| module_of(file).join("::") + "::"));
+                let modules: Vec<Vec<String>> = files.iter().map(|file| cargo::place_of(file, state).module).collect();
+                if modules.iter().all(|module| !module.is_empty()) {
+                    selection.extend(modules.iter().map(|module| module.join("::") + "::"));
                 }
                 Batch { files, folder, selection }
-            })
-            .collect(),
+            };
+            grouped(files, target).into_iter().map(batch).collect()
+        }
     }
 }
 
@@ -77,25 +83,4 @@ fn distinct(files: &[String], state: &State) -> Vec<Vec<String>> {
         rounds.iter_mut().zip(namesakes).for_each(|(round, file)| round.push(file));
     }
     rounds.iter().flat_map(|round| round.chunks(MAX_FILES)).map(<[String]>::to_vec).collect()
-}
-
-/// The folder of the crate that `file` is in, and the options that name its target.
-fn cargo_target(file: &str, state: &State) -> (String, Vec<String>) {
-    let manifest = |folder| Some((folder, state.read(&path::join(folder, "Cargo.toml"))?));
-    let (folder, manifest) = path::ancestors(file).find_map(manifest).unwrap_or(("", "".into()));
-    let local = file[folder.len()..].trim_start_matches('/');
-    let manifest: toml::Table = toml::from_str(&manifest).unwrap_or_default();
-    let declared = manifest.get("test").and_then(toml::Value::as_array).into_iter().flatten();
-    let declared: Vec<(&str, &str)> =
-        declared.filter_map(|it| Some((it.get("name")?.as_str()?, it.get("path")?.as_str()?))).collect();
-    let finds_its_own = manifest.get("package").and_then(|it| it.get("autotests")?.as_bool()).unwrap_or(true);
-    let named = (declared.iter().find(|(_, root)| *root == local))
-        .or_else(|| declared.iter().find(|(_, root)| !finds_its_own && path::is_within(local, path::folder(root))));
-    let options = match (named, local.strip_prefix("tests/")) {
-        (Some((name, _)), _) => vec!["--test", name],
-        (None, Some(below)) => vec!["--test", below.split(['/', '.']).next().unwrap_or(below)],
-        _ if state.file(&path::join(folder, "src/lib.rs")).is_some() => vec!["--lib"],
-        _ => vec!["--bins"],
-    };
-    (folder.to_owned(), options.into_iter().map(str::to_owned).collect())
 }

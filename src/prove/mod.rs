@@ -6,6 +6,7 @@
 mod affected;
 mod batch;
 mod call;
+mod cargo;
 mod command;
 mod edits;
 mod findings;

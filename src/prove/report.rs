@@ -28,7 +28,13 @@ fn outcomes(proof: &Proof) -> String {
     let is_routine = |test: &&TestProof| test.outcome == Outcome::Harmless && !test.edited && test.findings.is_empty();
     let mut named: Vec<&TestProof> = proof.tests.iter().filter(|test| !is_routine(test)).collect();
     named.sort_by_key(|test| test.outcome);
-    let mut out: String = named.into_iter().map(test).collect();
+    let mut out = String::new();
+    let mut last_output = "";
+    for proof in named {
+        // One broken build gives every file the same output.
+        let is_repeat = proof.title.is_empty() && std::mem::replace(&mut last_output, &proof.output) == proof.output;
+        out.push_str(&test(proof, if is_repeat { "" } else { &proof.output }));
+    }
     let _ = writeln!(out, "{BOLD}{}{BOLD:#}\n", escape::line(&summary(proof)));
     out
 }
@@ -46,7 +52,7 @@ fn summary(proof: &Proof) -> String {
     format!("{ran}: {}", totals.join(", "))
 }
 
-fn test(test: &TestProof) -> String {
+fn test(test: &TestProof, output: &str) -> String {
     let style = match test.outcome {
         Outcome::Masked | Outcome::StillFailing => BAD,
         Outcome::Harmless | Outcome::FailsBefore => GOOD,
@@ -58,5 +64,5 @@ fn test(test: &TestProof) -> String {
         let verb = if test.findings.len() == 1 { "stands" } else { "stand" };
         let _ = write!(out, "; {} on it {verb} ({})", count(test.findings.len(), "finding"), test.findings.join(", "));
     }
-    format!("{out}\n{}\n", quote(&test.output))
+    format!("{out}\n{}\n", quote(output))
 }

@@ -3,20 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Case, Status, Wanted};
-use crate::change::path;
-
-/// The modules that lead to `file` from the root of its target: `cart::tests` for `src/cart/tests.rs`.
-pub fn module_of(file: &str) -> Vec<&str> {
-    let parts: Vec<&str> = file.trim_end_matches(".rs").split('/').collect();
-    let folders = &parts[..parts.len() - 1];
-    // Under `tests`, the first name is the target's own.
-    let start = match folders.iter().rposition(|part| *part == "src") {
-        Some(place) => place + 1,
-        None => folders.iter().position(|part| *part == "tests").map_or(parts.len(), |place| place + 2),
-    };
-    let end = parts.len() - usize::from(matches!(path::stem(file), "mod" | "main" | "lib"));
-    parts.get(start..end).unwrap_or_default().to_vec()
-}
+use crate::prove::cargo;
 
 pub fn read(text: &str, wanted: &Wanted) -> Vec<Case> {
     let mut outputs: BTreeMap<&str, String> = BTreeMap::new();
@@ -40,12 +27,13 @@ pub fn read(text: &str, wanted: &Wanted) -> Vec<Case> {
             results.push((name.trim_end_matches(" - should panic"), status));
         }
     }
+    let homes: Vec<_> = wanted.files.iter().map(|file| (cargo::place_of(file, wanted.state).module, file)).collect();
     let case = |(name, status): (&str, Status)| {
-        let parts: Vec<&str> = name.split("::").collect();
-        let homes = wanted.files.iter().map(|file| (module_of(file), file));
-        let (module, file) = homes.filter(|(module, _)| parts.starts_with(module)).max_by_key(|it| it.0.len())?;
-        let title = parts[module.len()..].iter().map(|part| part.to_string()).collect();
-        Some(Case { file: file.clone(), title, status, output: outputs.remove(name).unwrap_or_default() })
+        let parts: Vec<String> = name.split("::").map(str::to_owned).collect();
+        let (module, file) =
+            homes.iter().filter(|(module, _)| parts.starts_with(module)).max_by_key(|it| it.0.len())?;
+        let title = parts[module.len()..].to_vec();
+        Some(Case { file: (*file).clone(), title, status, output: outputs.remove(name).unwrap_or_default() })
     };
     results.into_iter().filter_map(case).collect()
 }

@@ -12,8 +12,6 @@ use super::scratch::Scratch;
 use super::table::Report;
 use crate::change::{State, path};
 
-pub use libtest::module_of;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Passed,

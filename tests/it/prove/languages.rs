@@ -122,3 +122,19 @@ fn cargo_test_proves_test_files_and_cannot_tell_for_inline_modules() {
     assert!(masked(&run)[0].contains("left: 0 right: 10"), "{}", run.stdout);
     assert!(!project.root().join("target").exists());
 }
+
+#[test]
+#[ignore = "needs the runners that .ci/steps/prove.sh installs"]
+fn cargo_test_follows_a_declared_target_to_its_module() {
+    let manifest = format!("{CARGO_TOML}autotests = false\n[[test]]\nname = \"all\"\npath = \"tests/root.rs\"\n");
+    let test = "#[test]\nfn rate() {\n    assert_eq!(shop::RATE, 20);\n}\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &manifest),
+        ("src/lib.rs", "pub const RATE: u32 = 20;\n"),
+        ("tests/root.rs", "mod prices;\nmod untouched;\n"),
+        ("tests/prices.rs", test),
+        ("tests/untouched.rs", test),
+    ]);
+    ["src/lib.rs", "tests/prices.rs"].iter().for_each(|file| edit(&project, file, "20", "21"));
+    assert_eq!(outcomes(&prove(&project, &[])), ["masked tests/prices.rs > rate"]);
+}

@@ -58,7 +58,9 @@ fn javascript_runners() {
 #[test]
 #[ignore = "needs the runners that .ci/steps/prove.sh installs"]
 fn a_file_with_no_test_in_it_is_not_green() {
-    for command in ["node --test", "npx mocha", "npx jest --passWithNoTests x", "npx vitest --passWithNoTests x"] {
+    for command in
+        ["node --test", "npx mocha", "npx jest --passWithNoTests no-such", "npx vitest --passWithNoTests no-such"]
+    {
         let project = project(command, "");
         project.write("package.json", "{}");
         project.write("test/a.test.js", "");
