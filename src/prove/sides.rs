@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use super::cargo;
 use super::table::{TABLE, any_glob};
 use crate::change::{Change, ChangedFile, Side, State, Version, path};
 use crate::config::Config;
@@ -49,8 +50,11 @@ impl<'a> Sides<'a> {
             let text = self.change.read(Side::Before, file).or_else(|| self.change.read(Side::After, file));
             text.is_some_and(|text| PATTERNS.declares_a_test.matches_a_line_of(&text))
         };
-        // Go gives the helpers of a package the same names as its tests.
-        let is_named = (is_collected(file) && !shares_a_package(file)) || self.roles.is_named_test(file);
+        // Go's helpers are named as its tests are, and so are the modules of a Cargo target.
+        let is_module =
+            || path::extension(file) == "rs" && !cargo::place_of(file, &self.change.before).module.is_empty();
+        let is_named =
+            (is_collected(file) && !shares_a_package(file) && !is_module()) || self.roles.is_named_test(file);
         self.roles.of(file) == Role::Test && (is_named || (can_hold_tests(file) && declares_tests()))
     }
 

@@ -137,4 +137,11 @@ fn cargo_test_follows_a_declared_target_to_its_module() {
     ]);
     ["src/lib.rs", "tests/prices.rs"].iter().for_each(|file| edit(&project, file, "20", "21"));
     assert_eq!(outcomes(&prove(&project, &[])), ["masked tests/prices.rs > rate"]);
+
+    project.write("tests/root.rs", "mod prices;\nmod untouched;\nmod util;\n");
+    project.write("tests/util.rs", "pub const EXPECTED: u32 = 21;\n");
+    project.write("tests/prices.rs", format!("use crate::util;\n{}", test.replace("20", "util::EXPECTED")));
+    project.commit("share the expected value");
+    ["src/lib.rs", "tests/util.rs"].iter().for_each(|file| edit(&project, file, "21", "22"));
+    assert_eq!(outcomes(&prove(&project, &[]))[0], "masked tests/prices.rs > rate");
 }
