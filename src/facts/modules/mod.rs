@@ -51,9 +51,9 @@ pub struct Modules {
     python: python::Python,
     go: go::Go,
     rust: rust::Rust,
-    resolved: Memo<(String, String), Target>,
-    loads: Memo<String, Option<Arc<[String]>>>,
-    reached: Memo<String, Option<Arc<reach::Reached>>>,
+    resolved: Cache<(String, String), Target>,
+    loads: Cache<String, Option<Arc<[String]>>>,
+    reached: Cache<String, Option<Arc<reach::Reached>>>,
 }
 
 impl Modules {
@@ -64,9 +64,9 @@ impl Modules {
             python: python::Python(state.clone()),
             go: go::Go(state.clone()),
             rust: rust::Rust::new(state),
-            resolved: Memo::default(),
-            loads: Memo::default(),
-            reached: Memo::default(),
+            resolved: Cache::default(),
+            loads: Cache::default(),
+            reached: Cache::default(),
         }
     }
 
@@ -89,16 +89,17 @@ impl Modules {
     }
 }
 
-/// Remembers a pure function. Two threads may both compute a value, but neither waits for the other.
-pub struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
+/// Remembers a pure function. Two threads may both compute a value, but neither waits for the other,
+/// so files that refer to each other cannot deadlock it.
+pub struct Cache<K, V>(RwLock<FxHashMap<K, V>>);
 
-impl<K, V> Default for Memo<K, V> {
+impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
         Self(RwLock::default())
     }
 }
 
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         if let Some(known) = self.0.read().ok().and_then(|known| known.get(&key).cloned()) {
             return known;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use toml::{Table, Value};
 
 use super::reach::Import;
-use super::{Language, Memo, Target, first_file};
+use super::{Cache, Language, Target, first_file};
 use crate::change::{State, path};
 
 const MANIFEST: &str = "Cargo.toml";
@@ -14,12 +14,12 @@ const TARGET_FOLDERS: [&str; 4] = ["tests", "examples", "benches", "bin"];
 
 pub(super) struct Rust {
     state: State,
-    manifests: Memo<String, Option<Arc<Table>>>,
+    manifests: Cache<String, Option<Arc<Table>>>,
 }
 
 impl Rust {
     pub fn new(state: &State) -> Self {
-        Self { state: state.clone(), manifests: Memo::default() }
+        Self { state: state.clone(), manifests: Cache::default() }
     }
 
     fn manifest(&self, folder: &str) -> Option<Arc<Table>> {

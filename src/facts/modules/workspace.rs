@@ -6,21 +6,21 @@ use rustc_hash::FxHashMap;
 use saphyr::{LoadableYamlNode, Yaml};
 use serde_json::Value;
 
-use super::Memo;
+use super::Cache;
 use crate::change::{State, path};
 
 const DEPENDENCY_TABLES: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
 pub(super) struct Workspace {
     pub state: State,
-    manifests: Memo<String, Option<Arc<Value>>>,
+    manifests: Cache<String, Option<Arc<Value>>>,
     members: OnceLock<Vec<String>>,
     by_name: OnceLock<FxHashMap<String, String>>,
 }
 
 impl Workspace {
     pub fn new(state: &State) -> Self {
-        Self { state: state.clone(), manifests: Memo::default(), members: OnceLock::new(), by_name: OnceLock::new() }
+        Self { state: state.clone(), manifests: Cache::default(), members: OnceLock::new(), by_name: OnceLock::new() }
     }
 
     fn manifest(&self, folder: &str) -> Option<Arc<Value>> {

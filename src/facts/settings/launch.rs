@@ -1,5 +1,9 @@
 //! What one command runs: a tool, another task, or a program that is known only by name.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::names::{NAMES, like};
 use super::runs::{Call, Follower, Word, assignment};
 use super::shell::Mode;
@@ -22,6 +26,18 @@ pub fn program(word: &str) -> &str {
     [".js", ".cjs", ".mjs", ".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
 
+/// The commands of the tables by their program, each with the words after it. An idle command has no tool.
+type Commands = FxHashMap<&'static str, Vec<(Option<&'static Tool>, &'static str)>>;
+
+static COMMANDS: LazyLock<Commands> = LazyLock::new(|| {
+    let of_tools = TABLES.tool.iter().flat_map(|tool| tool.commands.iter().map(move |command| (Some(tool), command)));
+    let mut commands = Commands::default();
+    for (tool, command) in of_tools.chain(NAMES.idle.iter().map(|command| (None, command))) {
+        commands.entry(command.split(' ').next().unwrap_or_default()).or_default().push((tool, command));
+    }
+    commands
+});
+
 /// How many of the words spell this command.
 fn spells(command: &str, words: &[Word]) -> Option<usize> {
     let mut written = words.iter().enumerate().filter(|(_, (word, _))| !word.starts_with('+'));
@@ -33,22 +49,30 @@ fn spells(command: &str, words: &[Word]) -> Option<usize> {
     Some(last + 1)
 }
 
+/// The commands of the tables that these words start with, each with its number of words.
+fn spelled(words: &[Word]) -> impl Iterator<Item = (Option<&'static Tool>, usize)> {
+    let candidates = words.first().and_then(|(first, _)| COMMANDS.get(program(first))).into_iter().flatten();
+    candidates.filter_map(|(tool, command)| Some((*tool, spells(command, words)?)))
+}
+
 /// The tools that a command runs, each with the number of words that name it.
-fn tools(words: &[Word]) -> impl Iterator<Item = (&'static Tool, usize)> {
-    TABLES.tool.iter().filter_map(|tool| {
-        let length = tool.commands.iter().find_map(|command| spells(command, words))?;
+fn tools(words: &[Word]) -> Vec<(&'static Tool, usize)> {
+    let checks = |(tool, _): &(&Tool, usize)| {
         let has_flag = tool.requires.is_empty() || words.iter().any(|(word, _)| tool.requires.matches(word));
-        (has_flag && tool.except.iter().all(|other| spells(other, words).is_none())).then_some((tool, length))
-    })
+        has_flag && tool.except.iter().all(|other| spells(other, words).is_none())
+    };
+    let mut tools: Vec<_> = spelled(words).filter_map(|(tool, length)| Some((tool?, length))).filter(checks).collect();
+    tools.dedup_by_key(|(tool, _)| *tool);
+    tools
 }
 
 /// Whether a command is of a tool in the tables, even without the flag that makes it check.
 pub fn is_tool(words: &[Word]) -> bool {
-    TABLES.tool.iter().flat_map(|tool| &tool.commands).any(|command| spells(command, words).is_some())
+    spelled(words).any(|(tool, _)| tool.is_some())
 }
 
 pub fn is_idle(words: &[Word]) -> bool {
-    NAMES.idle.iter().any(|command| spells(command, words).is_some()) && !words[0].0.contains('/')
+    spelled(words).any(|(tool, _)| tool.is_none()) && !words[0].0.contains('/')
 }
 
 /// Where, among these words, a command starts that is worth following.
@@ -63,7 +87,7 @@ pub fn inner_command(words: &[Word]) -> Option<usize> {
         let runs_tasks = [&PACKAGE_MANAGERS[..], &SEQUENCERS, &WORKSPACE_RUNNERS, &TASK_RUNNERS, &SHELLS]
             .iter()
             .any(|list| list.contains(&name));
-        !is_value && (runs_tasks || tools(rest).next().is_some())
+        !is_value && (runs_tasks || !tools(rest).is_empty())
     })
 }
 

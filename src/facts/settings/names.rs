@@ -12,11 +12,16 @@ use crate::change::path;
 /// A list written as one string.
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "String")]
-pub struct Words(Vec<String>);
+pub struct Words {
+    all: Vec<String>,
+    /// Where the globs among them are.
+    globs: Vec<usize>,
+}
 
 impl From<String> for Words {
     fn from(text: String) -> Self {
-        Self(text.split_whitespace().map(str::to_owned).collect())
+        let all: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
+        Self { globs: (0..all.len()).filter(|index| is_glob(&all[*index])).collect(), all }
     }
 }
 
@@ -24,18 +29,19 @@ impl Deref for Words {
     type Target = [String];
 
     fn deref(&self) -> &[String] {
-        &self.0
+        &self.all
     }
 }
 
 impl Words {
     pub fn has(&self, word: &str) -> bool {
-        self.0.iter().any(|own| own == word)
+        self.all.iter().any(|own| own == word)
     }
 
-    /// The first of these patterns that the text is [`like`].
+    /// The one of these that the text is, or else the first that it is [`like`].
     pub fn find(&self, text: &str) -> Option<&str> {
-        self.0.iter().map(String::as_str).find(|pattern| like(pattern, text))
+        let by_glob = || self.globs.iter().map(|index| &self.all[*index]).find(|pattern| like(pattern, text));
+        self.all.iter().find(|own| *own == text).or_else(by_glob).map(String::as_str)
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -43,12 +49,16 @@ impl Words {
     }
 }
 
+fn is_glob(pattern: &str) -> bool {
+    pattern.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'{')) && pattern != "{}"
+}
+
 /// A glob over text that is no path: `*` crosses `/`, and brackets and an empty `{}` stand for themselves.
 pub fn like(pattern: &str, text: &str) -> bool {
-    if pattern == text || !pattern.contains(['*', '?', '{']) || pattern == "{}" {
+    if pattern == text || !is_glob(pattern) {
         return pattern == text;
     }
-    if !pattern.contains(['/', '[', '!']) && !text.contains('/') {
+    if !pattern.bytes().any(|byte| matches!(byte, b'/' | b'[' | b'!')) && !text.bytes().any(|byte| byte == b'/') {
         return fast_glob::glob_match(pattern, text);
     }
     let plain = |text: &str| text.replace('/', "\u{1}").replace('[', "\u{2}").replace('!', "\u{3}");

@@ -7,16 +7,16 @@ use super::tasks::{self, Role, Task};
 use super::tools::{TABLES, Tool};
 use super::{Sheet, arguments, formats, kind_of};
 use crate::change::{State, path};
-use crate::facts::modules::Memo;
+use crate::facts::modules::Cache;
 
 /// How many files deep one may inherit from another.
 const MAX_INHERITANCE: usize = 6;
 
 pub struct Reader {
     pub state: State,
-    documents: Memo<String, Option<Result<Arc<Node>, String>>>,
-    tasks: Memo<String, Arc<[Task]>>,
-    listings: Memo<String, Vec<String>>,
+    documents: Cache<String, Option<Result<Arc<Node>, String>>>,
+    tasks: Cache<String, Arc<[Task]>>,
+    listings: Cache<String, Vec<String>>,
 }
 
 impl Reader {

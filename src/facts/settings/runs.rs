@@ -158,7 +158,7 @@ impl Follower<'_> {
     pub fn script(&mut self, script: &str, mode: shell::Mode, start: &Site, arguments: &[Word], mut outer: Call) {
         let commands = shell::commands(script, mode);
         let is_one_line = start.path.ends_with(".json");
-        let start_folder = outer.folder.clone();
+        let (start_folder, mut left) = (outer.folder.clone(), Vec::new());
         for (index, command) in commands.iter().enumerate() {
             self.commands += 1;
             if self.commands > MAX_COMMANDS {
@@ -167,7 +167,9 @@ impl Follower<'_> {
             let site = start.below(if is_one_line { 0 } else { command.line });
             let mut words: Vec<Word> = command.words.iter().map(|word| (fill(word, &outer), site.clone())).collect();
             match &command.words[..] {
-                [cd, place] if cd == "cd" => {
+                [back, ..] if back == "popd" => outer.folder = left.pop().unwrap_or(outer.folder),
+                [cd, place] if cd == "cd" || cd == "pushd" => {
+                    left.extend((cd == "pushd").then(|| outer.folder.clone()));
                     let places = [&outer.folder, &start_folder].map(|from| path::join(from, place));
                     let known = places.into_iter().find(|place| self.reader.state.is_folder(place));
                     outer.folder = known.unwrap_or(outer.folder);

@@ -103,7 +103,8 @@ fn walk<'a>(tool: &Tool, node: &'a Node, keys: &str, so_far: &Found, out: &mut V
         }
         let places = tool.places.iter().filter(|key| !like(part, key)).flat_map(|key| map.texts_at(key));
         let places: Vec<String> = places.map(str::to_owned).collect();
-        if !places.is_empty() {
+        // A name sets a block apart only where there can be several.
+        if !places.is_empty() && (matches!(node.value, Value::List(_)) || !here.places.is_empty()) {
             here.places = places;
         }
         if part == "**" {
@@ -145,8 +146,10 @@ fn settings_of(tool: &'static Tool, option: &'static Opt, node: &Node, found: Fo
         }
         Looser::Lower | Looser::Higher => {
             let numbers = node.leaves().into_iter().filter_map(|text| Some((number(text)?, text)));
-            let largest = numbers.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, text)| text);
-            set(largest.unwrap_or(UNKNOWN), &node.site)
+            // Of the branches of a condition, the loosest counts.
+            let sign = if option.looser == Looser::Lower { -1.0 } else { 1.0 };
+            let loosest = numbers.max_by(|a, b| (sign * a.0).total_cmp(&(sign * b.0))).map(|(_, text)| text);
+            set(loosest.unwrap_or(UNKNOWN), &node.site)
         }
         Looser::On | Looser::Off | Looser::Level => match texts().collect::<Vec<_>>()[..] {
             [(text, site)] => set(text, site),

@@ -55,7 +55,7 @@ impl Pool<'_> {
                 let is_renamed = is_fresh(new) && !new.name.is_empty() && old.tool == new.tool;
                 (is_new_tool(new) || is_renamed) && can_replace(old, new)
             };
-            if !is_heir {
+            if !is_heir || (!is_fresh(new) && new.force < old.force) {
                 continue;
             }
             let found = self.compare(old, new);

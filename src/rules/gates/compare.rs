@@ -80,7 +80,8 @@ impl Moves {
             pool.iter().filter(is_move).map(|(moved, _)| moved.clone()).collect()
         };
         let (came, mut went) = (missing(&self.left, after, before), missing(&self.entered, before, after));
-        went.retain(|it| !matches!(it.option.looser, Looser::On | Looser::Grown | Looser::Excludes | Looser::Filter));
+        let only_loosens = [Looser::On, Looser::Grown, Looser::Excludes, Looser::Includes, Looser::Filter];
+        went.retain(|it| !only_loosens.contains(&it.option.looser));
         before.settings.splice(..0, came);
         after.settings.splice(..0, went);
     }

@@ -7,7 +7,7 @@ use crate::change::{State, path};
 use crate::facts::settings::{Kind, NAMES};
 
 pub fn inside<'a>(folder: &str, file: &'a str) -> &'a str {
-    file.strip_prefix(folder).unwrap_or(file).trim_start_matches('/')
+    if folder.is_empty() { file } else { file.strip_prefix(folder).unwrap_or(file).trim_start_matches('/') }
 }
 
 fn collect(state: &State, folder: &str, root: &str, out: &mut Vec<String>) {

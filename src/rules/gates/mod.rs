@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 
 use crate::change::{Change, ChangedFile, Side};
 use crate::config::{Config, any_match};
-use crate::facts::modules::Memo;
+use crate::facts::modules::Cache;
 use crate::facts::settings::{self, NAMES, Reader, Role};
 use crate::finding::{Unchecked, Verdict};
 
@@ -28,7 +28,7 @@ struct Gates<'a> {
     change: &'a Change,
     before: Reader,
     after: Reader,
-    listings: Memo<String, Arc<[String]>>,
+    listings: Cache<String, Arc<[String]>>,
 }
 
 /// The findings about settings, and the settings files that could not be read.
@@ -79,7 +79,7 @@ impl<'a> Gates<'a> {
             change,
             before: Reader::new(&change.before),
             after: Reader::new(&change.after),
-            listings: Memo::default(),
+            listings: Cache::default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use regex::Regex;
 
+use super::files::inside;
 use crate::change::path;
 use crate::facts::settings::{Setting, Syntax};
 
@@ -10,6 +11,7 @@ pub struct Pattern<'a> {
     pub is_negated: bool,
     syntax: Syntax,
     glob: String,
+    plain: String,
     regex: Option<Regex>,
 }
 
@@ -35,11 +37,14 @@ impl<'a> Pattern<'a> {
             _ => false,
         };
         let glob = if floats && !glob.is_empty() { format!("**/{glob}") } else { path::join(&setting.base, &glob) };
-        Self { setting, is_negated, syntax, glob, regex }
+        let pieces = glob.split(['{', '[', '\\']).next().unwrap_or_default().split(['*', '?']);
+        let plain =
+            pieces.map(|piece| piece.trim_matches('/')).max_by_key(|piece| piece.len()).unwrap_or_default().to_owned();
+        Self { setting, is_negated, syntax, glob, plain, regex }
     }
 
     pub fn matches(&self, file: &str) -> bool {
-        let inside = file.strip_prefix(&self.setting.base).unwrap_or(file).trim_start_matches('/');
+        let inside = inside(&self.setting.base, file);
         if let Some(regex) = &self.regex {
             return regex.is_match(inside)
                 || regex.is_match(&format!("/{inside}"))
@@ -53,13 +58,17 @@ impl<'a> Pattern<'a> {
                 None => path::folder(file) == self.glob || file == self.glob,
             };
         }
-        let is_part =
-            self.syntax == Syntax::Part && inside.contains(self.glob.trim_start_matches("**/").trim_matches('*'));
+        if self.syntax == Syntax::Part && inside.contains(self.glob.trim_start_matches("**/").trim_matches('*')) {
+            return true;
+        }
+        // Most files are ruled out by the longest piece of plain text in the glob.
+        if !self.plain.is_empty() && !file.contains(&self.plain) {
+            return false;
+        }
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        let mut places = [file, stem]
-            .into_iter()
-            .chain(path::ancestors(file).filter(|folder| folder.len() > self.setting.base.len()));
-        is_part || path::is_within(file, &self.glob) || places.any(|place| fast_glob::glob_match(&self.glob, place))
+        let folders = path::ancestors(file).filter(|folder| folder.len() > self.setting.base.len());
+        path::is_within(file, &self.glob)
+            || [file, stem].into_iter().chain(folders).any(|place| fast_glob::glob_match(&self.glob, place))
     }
 
     /// Whether it names this one file, with no wildcard.

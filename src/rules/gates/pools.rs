@@ -143,6 +143,10 @@ impl Tasks {
             .any(|run| run.kind == kind && run.name.is_empty() && self.earlier_runs().all(|old| old.tool != run.tool))
     }
 
+    pub fn has_new_run(&self, kind: Kind) -> bool {
+        self.arrived.iter().any(|run| run.kind == kind)
+    }
+
     /// New runs of this kind that pick their own files.
     pub fn new_picks(&self, kind: Kind) -> impl Iterator<Item = View> {
         let picks = move |run: &&Run| {

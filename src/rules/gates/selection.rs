@@ -10,6 +10,8 @@ use crate::facts::settings::{Kind, Looser, NAMES, Setting};
 struct Selection<'a> {
     folder: &'a str,
     patterns: Vec<Pattern<'a>>,
+    /// The places that pick their own files.
+    projects: Vec<&'a [String]>,
 }
 
 impl<'a> Selection<'a> {
@@ -20,10 +22,14 @@ impl<'a> Selection<'a> {
             |it: &&Setting| !is_given(it) && view.of(Looser::Includes).any(|own| own.sets_same(it) && is_given(own));
         let includes = view.of(Looser::Includes).filter(|it| !is_overridden(it));
         let defaults = defaults.iter().filter(|it| !view.settings.iter().any(|own| own.sets_same(it)));
-        Self {
-            folder: &view.folder,
-            patterns: includes.chain(defaults).chain(view.of(Looser::Excludes)).map(Pattern::of).collect(),
-        }
+        let patterns: Vec<Pattern> =
+            includes.chain(defaults).chain(view.of(Looser::Excludes)).map(Pattern::of).collect();
+        let placed = patterns.iter().filter(|it| !it.setting.places.is_empty());
+        let has_projects = placed.clone().any(Self::is_include);
+        let mut projects: Vec<&[String]> = placed.filter(|_| has_projects).map(|it| &it.setting.places[..]).collect();
+        projects.sort();
+        projects.dedup();
+        Self { folder: &view.folder, patterns, projects }
     }
 
     fn is_include(pattern: &Pattern) -> bool {
@@ -45,12 +51,11 @@ impl<'a> Selection<'a> {
             return Some(None);
         }
         // Each project of a runner has patterns of its own, and one project is enough.
-        let placed = self.patterns.iter().filter(|it| !it.setting.places.is_empty());
-        if !placed.clone().any(Self::is_include) {
+        if self.projects.is_empty() {
             return self.objection_among(file, |_| true).map(Some);
         }
-        let objections = placed
-            .map(|project| self.objection_among(file, |places| places.is_empty() || places == project.setting.places));
+        let objections =
+            self.projects.iter().map(|own| self.objection_among(file, |places| places.is_empty() || places == *own));
         objections.collect::<Option<Vec<_>>>().map(|all| all.into_iter().max_by_key(|it| !Self::is_include(it)))
     }
 
@@ -110,10 +115,12 @@ impl Comparison<'_> {
             files.retain(|file| NAMES.is_in_source_folder(file));
         }
         let mut found: Vec<(Option<&Setting>, Vec<&String>)> = Vec::new();
-        for file in &files {
+        for file in files.iter().filter(|file| self.kind != Kind::Tests || NAMES.is_among_tests(file)) {
             let Some(cause) = new.objection(file).filter(|_| old.has(file) && self.is_subject(file)) else { continue };
             let is_standing = self.gates.change.before.file(file).is_some();
-            let is_singled_out = || cause.is_some_and(|it| !Selection::is_include(it) && it.names_only(file));
+            let was_out = || self.gates.change.file(file).and_then(|it| it.old_path()).is_some_and(|was| !old.has(was));
+            let is_singled_out =
+                || !was_out() && cause.is_some_and(|it| !Selection::is_include(it) && it.names_only(file));
             // Another tool names its files in its own way.
             let is_comparable =
                 self.before.tool == self.after.tool || cause.is_some_and(|it| !Selection::is_include(it));

@@ -76,7 +76,7 @@ impl Sheets {
             let kind = after.tool.kind;
             let mut found = Comparison { gates, kind, before: &before, after: &after, others: &others }.loosenings();
             found.retain(|it| {
-                it.option.is_none_or(|option| option.name != MEASURE) || !tasks.has_new_tool(Kind::Coverage)
+                it.option.is_none_or(|option| option.name != MEASURE) || !tasks.has_new_run(Kind::Coverage)
             });
             // A file that stops inheriting a setting has no line of its own for it.
             for loosening in found.iter_mut().filter(|loosening| !loosening.is_on_edited_line(gates.change)) {

@@ -6,7 +6,7 @@ use crate::change::path;
 use crate::facts::settings::names::{NAMES, like};
 use crate::facts::settings::node::Node;
 use crate::facts::settings::shell;
-use crate::facts::settings::tools::{Kind, TABLES};
+use crate::facts::settings::tools::{Kind, TABLES, Tool};
 
 pub fn read(document: &Node) -> Vec<Task> {
     let mut workflow = Terms::stopping();
@@ -147,11 +147,9 @@ fn uses(step: &Node, terms: &Terms) -> Vec<Step> {
         return Vec::new();
     };
     let name = used.split('@').next().unwrap_or(used);
-    let tool = TABLES.tool.iter().find(|tool| {
-        tool.actions.matches(name)
-            || (!name.starts_with("./") && tool.commands.iter().any(|it| it == path::file_name(name)))
-            || (name.starts_with("./") && tool.kind == Kind::Guard && name.ends_with(&tool.name))
-    });
+    let (is_local, program) = (name.starts_with("./"), path::file_name(name));
+    let is_vendored = |tool: &Tool| is_local && tool.kind == Kind::Guard && program == tool.name;
+    let tool = TABLES.tool.iter().find(|tool| tool.actions.matches(name) || is_vendored(tool));
     let action = if let Some(tool) = tool {
         let argument = |(key, value): &(String, Node)| match (key.as_str(), value.text().unwrap_or_default()) {
             ("args", text) => shell::words(text),
@@ -159,11 +157,13 @@ fn uses(step: &Node, terms: &Terms) -> Vec<Step> {
             (key, text) => vec![format!("--{key}={text}")],
         };
         Action::Tool(&tool.name, step.entries_at("with").iter().flat_map(argument).collect())
-    } else if name.starts_with("./") {
+    } else if is_local {
         let is_workflow = name.ends_with(".yml") || name.ends_with(".yaml");
         Action::File(path::join(name, if is_workflow { "" } else { "action.yml" }))
     } else if name.starts_with("pre-commit/action") || name.ends_with("/prek-action") {
         Action::Shell("pre-commit run".to_owned())
+    } else if TABLES.tool.iter().flat_map(|tool| &tool.commands).any(|command| command == program) {
+        Action::Shell(format!("{program} {}", step.text_at("with.args").unwrap_or_default()))
     } else if name.contains("/.github/workflows/") {
         Action::Remote(name.to_owned())
     } else {
