@@ -52,7 +52,7 @@ pub(super) fn read(tool: &'static Tool, words: &[(String, Site)], base: &str, in
                 && !flag.starts_with("--no-")
                 && !flag.starts_with("--allow-")
             {
-                next_if(&|next| !NAMES.is_test_file(next) && !next.contains("::") && !next.ends_with("/..."));
+                next_if(&|next| !NAMES.is_test_file(next) && !(next.contains('*') && NAMES.is_among_tests(next)) && !next.contains("::") && !next.ends_with("/..."));
             }
             continue;
         };

@@ -16,7 +16,7 @@ const MAX_WORDS: usize = 200;
 const PACKAGE_MANAGERS: [&str; 6] = ["npm", "pnpm", "yarn", "bun", "deno", "nr"];
 const SEQUENCERS: [&str; 4] = ["run-s", "run-p", "npm-run-all", "npm-run-all2"];
 const WORKSPACE_RUNNERS: [&str; 4] = ["turbo", "lerna", "nx", "moon"];
-const TASK_RUNNERS: [&str; 8] = ["make", "just", "task", "tox", "nox", "poe", "pre-commit", "lint-staged"];
+const TASK_RUNNERS: [&str; 9] = ["prek", "make", "just", "task", "tox", "nox", "poe", "pre-commit", "lint-staged"];
 const SHELLS: [&str; 3] = ["sh", "bash", "zsh"];
 
 /// `./node_modules/.bin/jest.js` and `jest@29` are `jest`.
@@ -203,6 +203,7 @@ impl Follower<'_> {
     }
 
     fn task_runner(&mut self, runner: &str, arguments: &[Word], mut call: Call) {
+        let runner = if runner == "prek" { "pre-commit" } else { runner };
         let mut names: Vec<&str> = Vec::new();
         let mut words = arguments.iter().map(|(word, _)| word.as_str()).take_while(|word| *word != "--");
         while let Some(word) = words.next() {

@@ -193,7 +193,8 @@ impl Follower<'_> {
 
     /// Notes a run of the tool called `name`. `start` is the command up to its arguments.
     pub fn record(&mut self, name: &str, kind: Option<Kind>, start: &str, words: &[Word], call: &Call) {
-        let Some(tool) = tool(name) else { return };
+        let only_tells = words.iter().any(|(word, _)| word == "--version" || word == "--help");
+        let Some(tool) = tool(name).filter(|_| !only_tells) else { return };
         let mut all = Vec::new();
         let mut settings = Vec::new();
         for (index, (variable, value, site)) in call.variables.iter().enumerate() {

@@ -228,7 +228,7 @@ impl Setting {
 }
 
 /// Splits at commas and spaces that are outside braces and brackets.
-fn split_list(text: &str) -> Vec<&str> {
+pub(super) fn split_list(text: &str) -> Vec<&str> {
     let mut depth = 0;
     let is_gap = |letter: char| {
         depth += i32::from(matches!(letter, '{' | '[' | '(')) - i32::from(matches!(letter, '}' | ']' | ')'));

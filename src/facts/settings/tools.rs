@@ -151,6 +151,7 @@ pub struct Tool {
     pub coded: bool,
     pub groups: Words,
     pub retired: Words,
+    pub roots: Words,
     pub preset: Vec<Preset>,
     pub options: Vec<Opt>,
 }

@@ -2,7 +2,7 @@
 
 use super::compare::{Comparison, View};
 use super::loosening::{Loosening, quoted};
-use crate::change::Side;
+use crate::change::{Side, path};
 use crate::facts::settings::{FileKind, Looser, Preset, Setting, Tool, kind_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,10 +94,14 @@ impl Comparison<'_> {
         }
         let setting = new.or(old);
         let is_brought_in = || self.after.of(Looser::Rule).any(|it| it.key == rule && severity(&it.value) > is);
-        let is_doubtful =
-            was == Severity::Perhaps && (is_brought_in() || !self.is_from_standing_preset(rule, setting?));
-        let may_be_inherited = new.is_none() && old.is_some() && self.has_gained_rules();
-        if is_doubtful || may_be_inherited || setting.is_some_and(|it| self.concerns_no_standing_code(it)) {
+        let is_doubtful = was == Severity::Perhaps
+            && (is_brought_in() || self.is_upgraded() || !self.is_from_standing_preset(rule, setting?));
+        let may_be_inherited = new.is_none() && old.is_some() && (self.has_gained_rules() || self.is_upgraded());
+        if is_doubtful
+            || may_be_inherited
+            || (old.is_none() && self.has_left_source(rule))
+            || setting.is_some_and(|it| self.concerns_no_standing_code(it))
+        {
             return None;
         }
         let name = quoted(rule);
@@ -146,23 +150,35 @@ impl Comparison<'_> {
         })
     }
 
-    /// Whether another plugin's rule of the same name is on in its stead.
+    /// Whether a rule of the same name, in another plugin or respelled, is on in its stead.
     fn is_taken_over(&self, rule: &str, was: Severity) -> bool {
-        let is_twin = |it: &&Setting| it.key != rule && base_name(&it.key) == base_name(rule);
+        let is_plural =
+            |it: &Setting| it.key.strip_suffix('s') == Some(rule) || rule.strip_suffix('s') == Some(&it.key);
+        let is_twin = |it: &&Setting| it.key != rule && (base_name(&it.key) == base_name(rule) || is_plural(it));
         let mut twins =
             self.after.of(Looser::Rule).filter(is_twin).filter(|it| severity(&it.value) >= was.min(Severity::Warn));
         twins.any(|twin| !rule.contains('/') || !self.before.settings.contains(twin))
     }
 
-    /// Whether a rule may have come from a preset that this change leaves as it was.
-    fn is_from_standing_preset(&self, rule: &str, setting: &Setting) -> bool {
+    /// An upgrade of the tool or a plugin brings new rules and retires old ones.
+    fn is_upgraded(&self) -> bool {
         let manifests =
             self.gates.change.files.iter().filter(|file| kind_of(file.path()).is_some_and(FileKind::is_shared));
-        let is_upgrade =
-            |line: &str| line.contains(&self.after.tool.name) && line.contains(|it: char| it.is_ascii_digit());
-        if manifests.flat_map(|file| file.changed_lines(Side::After)).any(|(_, line)| is_upgrade(line)) {
-            return false;
-        }
+        let pins = |line: &str| {
+            line.contains(&self.after.tool.name) && line.split('.').skip(1).any(|it| it.starts_with(char::is_numeric))
+        };
+        manifests.flat_map(|file| file.changed_lines(Side::After)).any(|(_, line)| pins(line))
+    }
+
+    /// Whether the rule was set for the whole project at the top of its source, and has left there.
+    fn has_left_source(&self, rule: &str) -> bool {
+        let roots =
+            self.gates.change.files.iter().filter(|file| self.after.tool.roots.has(path::file_name(file.path())));
+        roots.flat_map(|file| file.changed_lines(Side::Before)).any(|(_, line)| line.contains(rule))
+    }
+
+    /// Whether a rule may have come from a preset that was there before.
+    fn is_from_standing_preset(&self, rule: &str, setting: &Setting) -> bool {
         let plugin = rule.split('/').next().unwrap_or(rule).trim_start_matches('@');
         let is_shared = |preset: &Setting| !preset.value.contains("configs") && !preset.value.starts_with("plugin:");
         let is_known =

@@ -67,7 +67,10 @@ impl Sheets {
                     (View { folder: new.folder().to_owned(), ..old.into() }, new.into())
                 }
                 (Some(old), Some(new)) => (old.into(), new.into()),
-                (Some(old), None) => (old.into(), self.after_removal(gates, old, tasks)?),
+                (Some(old), None) => {
+                    let after = self.after_removal(gates, old, tasks)?;
+                    (View { settings: [&after.settings[..], &old.settings].concat(), ..old.into() }, after)
+                }
                 (None, Some(new)) => self.around_addition(gates, new, tasks)?,
                 (None, None) => return None,
             };
@@ -141,7 +144,12 @@ impl Sheets {
         let before = View { settings: inherited.collect(), ..new.into() };
         let is_replaced =
             |it: &&Setting| it.option.looser == Looser::Includes && new.settings.iter().any(|own| own.sets_same(it));
-        let settings = before.settings.iter().filter(|it| !is_replaced(it)).chain(&new.settings).cloned().collect();
+        // Until now the command line said what to check, and there is no telling what that was.
+        let counts = |it: &&Setting| {
+            it.option.looser != Looser::Includes || new.tool.kind == Kind::Tests || !standing.is_empty()
+        };
+        let own = new.settings.iter().filter(counts);
+        let settings = before.settings.iter().filter(|it| !is_replaced(it)).chain(own).cloned().collect();
         was_in_use.then(|| (before.clone(), View { settings, ..before }))
     }
 

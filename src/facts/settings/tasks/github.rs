@@ -128,7 +128,7 @@ fn fill(script: &str, job: &Node, terms: &Terms) -> Vec<String> {
     for (name, values) in job.entries_at("strategy.matrix") {
         let (written, values) = (expression(format!("matrix.{name}")), values.items());
         let is_command = script.starts_with(&written)
-            || ["run", "make", "just", "yarn", "pnpm", "-e"]
+            || ["run", "make", "just", "yarn", "pnpm", "-e", "cd", "--manifest-path"]
                 .iter()
                 .any(|it| script.contains(&format!("{it} {written}")));
         if is_command && values.iter().all(|value| value.text().is_some()) {

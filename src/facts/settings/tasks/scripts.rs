@@ -2,6 +2,8 @@
 
 use super::{Action, Force, Role, Step, Task, Terms};
 use crate::change::path;
+use crate::facts::settings::names::like;
+use crate::facts::settings::sheet::split_list;
 use crate::facts::settings::node::{Node, Value};
 use crate::facts::settings::shell::{self, Mode};
 
@@ -67,9 +69,13 @@ fn tox_tasks<'a>(settings: &Node, environments: impl Iterator<Item = (&'a str, &
     let mut tasks: Vec<Task> = environments.map(task).collect();
     let listed = ["envlist", "env_list"].iter().flat_map(|key| settings.items_at(key));
     let calls = listed.flat_map(|item| {
-        let known = |name: &str| if tasks.iter().any(|task| task.name == name) { name } else { TOX_BASE }.to_owned();
-        let names = item.text().unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty());
-        names.map(move |name| Terms::default().step(Action::Task(known(name)), &item.site))
+        // `coverage-{combine,report}` names several.
+        let known = |pattern: &str| {
+            let named: Vec<String> = tasks.iter().map(|task| task.name.clone()).filter(|name| like(pattern, name)).collect();
+            if named.is_empty() { vec![TOX_BASE.to_owned()] } else { named }
+        };
+        let names = split_list(item.text().unwrap_or_default()).into_iter().filter(|name| !name.is_empty());
+        names.flat_map(known).map(|name| Terms::default().step(Action::Task(name), &item.site))
     });
     let calls = calls.collect();
     tasks.insert(0, Task::new("default", Role::Script, "tox", &settings.site, calls));
