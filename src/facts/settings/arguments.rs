@@ -52,7 +52,7 @@ pub(super) fn read(tool: &'static Tool, words: &[(String, Site)], base: &str, in
                 && !flag.starts_with("--no-")
                 && !flag.starts_with("--allow-")
             {
-                next_if(&|next| !NAMES.is_test_file(next) && !(next.contains('*') && NAMES.is_among_tests(next)) && !next.contains("::") && !next.ends_with("/..."));
+                next_if(&|next| !names_tests(next));
             }
             continue;
         };
@@ -72,6 +72,14 @@ pub(super) fn read(tool: &'static Tool, words: &[(String, Site)], base: &str, in
         settings.extend(values.into_iter().flat_map(|value| with_value(setting.clone(), value)));
     }
     settings
+}
+
+/// Whether a word after an unknown flag is more likely to pick tests than to be the flag's value.
+fn names_tests(word: &str) -> bool {
+    NAMES.is_test_file(word)
+        || word.contains("::")
+        || word.ends_with("/...")
+        || (word.contains('*') && NAMES.is_among_tests(word))
 }
 
 /// A flag of a family, such as `--{lines,branches}`, names its key.

@@ -21,6 +21,23 @@ fn is_edited((side, site, file): &&Place) -> bool {
     file.hunks().iter().any(|hunk| hunk.lines(*side).contains(&site.line.saturating_sub(1)))
 }
 
+/// How likely a place is to hold the edit. A line that was only moved, indented or given a comma is less so.
+fn likelihood(place: &Place) -> u8 {
+    let (side, site, file) = *place;
+    let lines = |side| file.text(side).lines().map(|line| line.trim().trim_end_matches(','));
+    let other = if side == Side::After { Side::Before } else { Side::After };
+    let is_unmatched = || {
+        lines(side).nth(site.line.saturating_sub(1) as usize).is_some_and(|own| lines(other).all(|line| line != own))
+    };
+    let mode = |side| file.version(side).map(|version| version.mode);
+    match is_edited(&place) {
+        true if is_unmatched() => 4,
+        _ if file.old_path().is_some() || mode(Side::Before) != mode(Side::After) => 3,
+        true => 2,
+        false => u8::from(!file.hunks().is_empty()),
+    }
+}
+
 impl Loosening {
     pub fn is_retry(&self) -> bool {
         self.option.is_some_and(|option| option.rule.is_some())
@@ -40,8 +57,7 @@ impl Loosening {
     /// `None` if none of its lines is in a changed file.
     pub fn finding(&self, change: &Change) -> Option<Finding> {
         let places = self.places(change);
-        let in_edited_file = || places.iter().find(|(.., file)| !file.hunks().is_empty());
-        let (.., file) = places.iter().find(is_edited).or_else(in_edited_file).or(places.first())?;
+        let (.., file) = places.iter().rev().max_by_key(|place| likelihood(place))?;
         let excerpt = |wanted: Side| {
             let mut here = places.iter().filter(|(side, _, other)| *side == wanted && other.path() == file.path());
             let (_, site, _) = here.clone().find(is_edited).or(here.next())?;

@@ -128,7 +128,8 @@ fn content_lines<'a>(top: &'a Site, text: &'a str) -> impl Iterator<Item = (Site
 
 /// Python's dialect, read here because no crate keeps its lines. `[a:b]` is `b` inside `a`, and a value is a list of lines.
 fn ini(top: &Site, text: &str) -> Node {
-    let mut sections: Vec<(&str, Site, Vec<(String, Node)>)> = Vec::new();
+    type Entries = Vec<(String, Node)>;
+    let mut sections: Vec<(&str, Site, Entries)> = Vec::new();
     for (site, line) in content_lines(top, text) {
         let content = line.split(" #").next().unwrap_or(line).trim();
         if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.split(']').next()) {

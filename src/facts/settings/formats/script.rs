@@ -54,10 +54,11 @@ impl<'a> Script<'a> {
             ("assignment_expression", Some(left)) => {
                 self.edits.extend(field("right").map(|it| (self.source(left), it)))
             }
-            ("call_expression", Some(callee)) => match self.source(callee).rsplit_once('.') {
-                Some((target, "push" | "set")) => self.edits.extend(field("arguments").map(|it| (target, it))),
-                _ => {}
-            },
+            ("call_expression", Some(callee)) => {
+                if let Some((target, "push" | "set")) = self.source(callee).rsplit_once('.') {
+                    self.edits.extend(field("arguments").map(|it| (target, it)));
+                }
+            }
             ("export_statement", _) if self.source(node).starts_with("export default") => {
                 self.exported = field("value").or(field("declaration"));
             }

@@ -3,8 +3,8 @@
 use super::{Action, Force, Role, Step, Task, Terms};
 use crate::change::path;
 use crate::facts::settings::names::like;
-use crate::facts::settings::sheet::split_list;
 use crate::facts::settings::node::{Node, Value};
+use crate::facts::settings::sheet::split_list;
 use crate::facts::settings::shell::{self, Mode};
 
 /// A table of names, each with a command, a list of them, or a table that holds them.
@@ -71,7 +71,8 @@ fn tox_tasks<'a>(settings: &Node, environments: impl Iterator<Item = (&'a str, &
     let calls = listed.flat_map(|item| {
         // `coverage-{combine,report}` names several.
         let known = |pattern: &str| {
-            let named: Vec<String> = tasks.iter().map(|task| task.name.clone()).filter(|name| like(pattern, name)).collect();
+            let named: Vec<String> =
+                tasks.iter().map(|task| task.name.clone()).filter(|name| like(pattern, name)).collect();
             if named.is_empty() { vec![TOX_BASE.to_owned()] } else { named }
         };
         let names = split_list(item.text().unwrap_or_default()).into_iter().filter(|name| !name.is_empty());
