@@ -23,6 +23,9 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// The value of an empty list of paths.
+    pub const NOTHING: &str = "(nothing)";
+
     /// Whether both set the same thing, to whatever value.
     pub fn sets_same(&self, other: &Self) -> bool {
         self.option.name == other.option.name && self.key == other.key
@@ -179,14 +182,13 @@ fn settings_of(tool: &'static Tool, option: &'static Opt, node: &Node, found: Fo
             items.iter().flat_map(|item| set(&sorted(item), &item.site)).collect()
         }
         // `"files": []` picks nothing, which no pattern says.
-        Looser::Includes if items.is_empty() => set(NOTHING, &node.site),
+        Looser::Includes if items.is_empty() => set(Setting::NOTHING, &node.site),
         _ => texts().flat_map(|(text, site)| set(text, site)).collect(),
     }
 }
 
 /// The value of a number that is computed.
 const UNKNOWN: &str = "?";
-const NOTHING: &str = "(nothing)";
 
 impl Setting {
     /// This setting once for each item in `value` that the option cares about.

@@ -1,8 +1,9 @@
 //! Whether a run from before the change still has its equal among the runs after it.
 
 use super::Gates;
-use super::compare::{Comparison, MEASURE, Moves, View};
+use super::compare::{Comparison, MEASURE, View};
 use super::loosening::{Loosening, quoted};
+use super::moves::Moves;
 use crate::change::{Side, path};
 use crate::facts::settings::{Force, Kind, Looser, Run, Sheet, Site, tool};
 

@@ -2,8 +2,8 @@
 
 use super::Gates;
 use super::commands::Pool;
-use super::compare::Moves;
 use super::loosening::quoted;
+use super::moves::Moves;
 use crate::catalogue;
 use crate::change::{Change, Side};
 use crate::config::{Check, Config, FILE_NAME, Glob, ProjectRule, Trigger};

@@ -6,6 +6,7 @@ mod files;
 mod guard;
 mod levels;
 mod loosening;
+mod moves;
 mod patterns;
 mod places;
 mod pools;
@@ -59,7 +60,7 @@ pub fn judge(change: &Change, config: &Config) -> Verdict {
     });
     let sheets = sheets::Sheets::read(&gates, &files);
     let tasks = pools::Tasks::read(&gates, &files);
-    let moves = compare::Moves::of(&sheets, &tasks);
+    let moves = moves::Moves::of(&sheets, &tasks);
     let loosenings = [sheets.judge(&gates, &moves, &tasks), tasks.judge(&gates, &moves)].concat();
     let (mut seen, mut said) = (FxHashSet::default(), FxHashSet::default());
     let findings = loosenings.iter().filter_map(|loosening| loosening.finding(change));

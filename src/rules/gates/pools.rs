@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use super::Gates;
 use super::commands::Pool;
-use super::compare::{Moves, View};
+use super::compare::View;
 use super::loosening::Loosening;
+use super::moves::Moves;
 use super::sheets::Edit;
 use crate::change::{ChangedFile, Mode, Side};
 use crate::facts::settings::{self, Force, Kind, Looser, NAMES, Role, Run, Sheet, Task};

@@ -1,8 +1,9 @@
 //! Pairs each tool's settings files before and after the change.
 
 use super::Gates;
-use super::compare::{Comparison, MEASURE, Moves, View};
+use super::compare::{Comparison, MEASURE, View};
 use super::loosening::Loosening;
+use super::moves::Moves;
 use super::pools::Tasks;
 use crate::change::{Change, ChangedFile, Side, path};
 use crate::facts::settings::{Kind, Looser, Setting, Sheet, Site, kind_of, tool};
@@ -122,11 +123,10 @@ impl Sheets {
             .flat_map(|it| gates.before.governing(it, new.folder()))
             .collect();
         let was_in_use = match new.tool.kind {
-            _ if is_baseline => self
-                .0
-                .iter()
-                .flat_map(|(_, new)| new)
-                .all(|it| it.path == new.path || !matches!(it.tool.kind, Kind::Lint | Kind::Types)),
+            // A first baseline is honest beside the stricter settings that call for it.
+            _ if is_baseline => {
+                self.changed().all(|it| it.path == new.path || !matches!(it.tool.kind, Kind::Lint | Kind::Types))
+            }
             _ if !standing.is_empty() => true,
             _ if new.tool.required => false,
             Kind::Tests if new.settings.iter().any(|it| it.option.looser == Looser::Includes) => {
@@ -153,13 +153,15 @@ impl Sheets {
         was_in_use.then(|| (before.clone(), View { settings, ..before }))
     }
 
+    /// The sheets after the change whose settings are new or differ.
+    fn changed(&self) -> impl Iterator<Item = &Sheet> {
+        let pairs = self.0.iter().filter_map(|(old, new)| Some((old, new.as_ref()?)));
+        pairs.filter(|(old, new)| old.as_ref().is_none_or(|old| old.settings != new.settings)).map(|(_, new)| new)
+    }
+
     /// The checks that may take over files from this one: other changed settings, new runs, and sibling projects.
     fn others(&self, gates: &Gates, sheet: &Sheet, tasks: &Tasks) -> Vec<View> {
-        let changed = self
-            .0
-            .iter()
-            .filter(|(old, new)| old.as_ref().map(|it| &it.settings) != new.as_ref().map(|it| &it.settings));
-        let mut sheets: Vec<Sheet> = changed.filter_map(|(_, new)| new.clone()).collect();
+        let mut sheets: Vec<Sheet> = self.changed().cloned().collect();
         if sheet.tool.options.iter().any(|option| option.looser == Looser::Members) {
             let siblings = gates.after.files_in(sheet.folder()).into_iter().flat_map(|file| gates.after.sheets(&file));
             sheets.extend(siblings.filter(|it| it.tool == sheet.tool));
@@ -169,7 +171,16 @@ impl Sheets {
                 || it.folder().len() > sheet.folder().len();
             it.path != sheet.path && it.tool.kind == sheet.tool.kind && !it.tool.commands.is_empty() && picks
         };
-        sheets.iter().filter(takes_files).map(View::from).chain(tasks.new_picks(sheet.tool.kind)).collect()
+        let members = sheet.settings.iter().filter(|it| it.option.looser == Looser::Members);
+        let named: Vec<Sheet> =
+            members.filter_map(|it| gates.after.sheet(sheet.tool, &path::join(&it.base, &it.value))).collect();
+        sheets
+            .iter()
+            .filter(takes_files)
+            .chain(&named)
+            .map(View::from)
+            .chain(tasks.new_picks(sheet.tool.kind))
+            .collect()
     }
 }
 
