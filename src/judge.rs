@@ -11,7 +11,7 @@ use crate::finding::{Finding, Level, Verdict};
 use crate::rules;
 
 pub fn judge(change: &Change, governing: &Governing) -> Result<Verdict> {
-    judge_to_depth(change, governing, Depth::Touched)
+    judge_to_depth(change, governing, Depth::Needed)
 }
 
 /// [`Depth::Whole`] is the plain path, which the tests hold the fast one to.

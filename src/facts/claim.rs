@@ -27,6 +27,8 @@ pub enum Relation {
     /// It has these keys and no others.
     Keys,
     Snapshot,
+    /// It equals the expected value, but for fields that are ignored.
+    Resembles,
     /// One of several conditions holds.
     AnyOf,
     /// A matcher that the pack does not know. The expected value is its name and arguments.
@@ -64,6 +66,9 @@ pub struct Atom {
     pub negated: bool,
     pub expected: Term,
 }
+
+/// The one name for each language's most general error.
+pub const ANY_ERROR: &str = "Error";
 
 /// Expected values nest no deeper than this, and split into no more atoms.
 const MAX_DEPTH: usize = 24;
@@ -123,12 +128,12 @@ impl Claim {
                 + u8::from(term.is_plain_literal())
                 + 2 * u8::from(wildcard(term, term, tables).is_some())
         };
-        if (self.relation == Equals || bound.is_some())
+        if (matches!(self.relation, Equals | Relation::Resembles) || bound.is_some())
             && rank(&self.subject) > rank(&self.expected)
             && (rank(&self.subject) > 1 || self.expected.form() == Form::Call)
         {
             std::mem::swap(&mut self.subject, &mut self.expected);
-            self.relation = bound.map_or(Equals, |(.., mirrored)| mirrored);
+            self.relation = bound.map_or(self.relation, |(.., mirrored)| mirrored);
         }
         let is_boolean = self.expected.form() == Form::Constant && !self.expected.is_nothing();
         if self.relation == Equals
@@ -200,6 +205,15 @@ impl Claim {
                 return each(claims.into_iter().chain(fields(Equals)).collect());
             }
             (Subset, Form::Map) if !negated && !expected.parts().is_empty() => return each(fields(Subset).collect()),
+            // A pattern such as `[first, ..]`.
+            (Equals, Form::List)
+                if let [items @ .., rest] = expected.parts()
+                    && rest.is(Form::Name, "..") =>
+            {
+                return each(
+                    items.iter().enumerate().map(|(index, item)| at(&index.to_string(), Equals, item)).collect(),
+                );
+            }
             (Equals | Subset, Form::List) if is_whole && (!negated || expected.parts().is_empty()) => {
                 let items =
                     expected.parts().iter().enumerate().map(|(index, item)| at(&index.to_string(), *relation, item));
@@ -248,6 +262,9 @@ impl Claim {
             (Like, _) => return each(instead(Contains, expected.clone())),
             (Matches, Form::Pattern | Form::Text) if let Some((relation, text)) = plain_text(expected) => {
                 return each(instead(relation, Term::string(&text)));
+            }
+            (Instance, _) if expected.text() != ANY_ERROR && tables.general_errors.has(expected.text()) => {
+                return each(instead(Instance, Term::name(ANY_ERROR)));
             }
             _ => {}
         }

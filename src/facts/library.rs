@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::modules::Modules;
-use super::pack;
 use super::roles::{self, Role, Roles};
-use super::syntax::{Document, fold};
+use super::syntax::{Document, Refusal};
 use super::tests::{self, Test};
+use super::{pack, reading};
 use crate::change::{Change, Side, path};
 use crate::config::Config;
 
@@ -34,7 +34,8 @@ pub struct Library<'c> {
     pub config: &'c Config,
     pub roles: Roles<'c>,
     modules: [Modules; 2],
-    documents: Memo<(Side, String), Option<Arc<Document>>>,
+    documents: Memo<(Side, String), Result<Option<Arc<Document>>, Refusal>>,
+    helpers: Memo<(Side, String), Option<Arc<Document>>>,
     tests: Memo<(Side, String), Arc<Vec<Test>>>,
     test_files: Memo<String, Arc<Vec<String>>>,
 }
@@ -50,6 +51,7 @@ impl<'c> Library<'c> {
             roles: Roles::new(change, config),
             modules: [Modules::new(&change.before), Modules::new(&change.after)],
             documents: Memo::default(),
+            helpers: Memo::default(),
             tests: Memo::default(),
             test_files: Memo::default(),
         }
@@ -61,21 +63,51 @@ impl<'c> Library<'c> {
 
     /// A file parsed for its helpers. Its tests may be left out.
     pub fn helpers(&self, side: Side, file: &str) -> Option<Arc<Document>> {
-        let side = if self.change.file(file).is_some() { side } else { Side::Before };
-        self.documents.get((side, file.to_owned()), || {
-            let (text, grammar) = (self.change.read(side, file)?, pack::grammar_of(file)?);
-            fold::parse_helpers(file, &text, grammar).or_else(|| Document::parse(file, &text, grammar).ok())
-        })
+        let side = self.side_of(side, file);
+        self.helpers.get((side, file.to_owned()), || self.with_tests(side, file, &|_| false))
+    }
+
+    /// An untouched file is the same on both sides, and is read once.
+    fn side_of(&self, side: Side, file: &str) -> Side {
+        if self.change.file(file).is_some() { side } else { Side::Before }
+    }
+
+    /// A whole file, parsed. `None` if it is not there, or has no grammar.
+    pub(super) fn parsed(&self, side: Side, file: &str) -> Result<Option<Arc<Document>>, Refusal> {
+        let parse = || {
+            self.change
+                .read(side, file)
+                .zip(pack::grammar_of(file))
+                .map(|(text, grammar)| Document::parse(file, &text, grammar))
+                .transpose()
+        };
+        // Only support files are asked for twice, and keeping the others would cost memory.
+        if self.roles.of(file) == Role::Test && !roles::is_collected(file) {
+            self.documents.get((self.side_of(side, file), file.to_owned()), parse)
+        } else {
+            parse()
+        }
+    }
+
+    fn with_tests(&self, side: Side, file: &str, is_wanted: &dyn Fn(&str) -> bool) -> Option<Arc<Document>> {
+        let (text, grammar) = (self.change.read(side, file)?, pack::grammar_of(file)?);
+        reading::only_tests(file, &text, grammar, &|_, text| is_wanted(text))
+            .or_else(|| self.parsed(side, file).ok()?)
+    }
+
+    /// At least those tests of a file whose text `is_wanted` accepts.
+    pub fn tests_with(&self, side: Side, file: &str, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Test> {
+        let document = self
+            .change
+            .read(side, file)
+            .filter(|text| is_wanted(text))
+            .and_then(|_| self.with_tests(side, file, is_wanted));
+        document.map(|document| tests::extract(&document, side, self, &|_| false)).unwrap_or_default()
     }
 
     /// All the tests of a file, the untouched ones too.
     pub fn tests(&self, side: Side, file: &str) -> Arc<Vec<Test>> {
-        let extract = |document: Arc<Document>| tests::extract(&document, side, self, &|_| false);
-        self.tests.get((side, file.to_owned()), || Arc::new(self.whole(side, file).map(extract).unwrap_or_default()))
-    }
-
-    pub(super) fn whole(&self, side: Side, file: &str) -> Option<Arc<Document>> {
-        Document::parse(file, &self.change.read(side, file)?, pack::grammar_of(file)?).ok()
+        self.tests.get((side, file.to_owned()), || Arc::new(self.tests_with(side, file, &|_| true)))
     }
 
     /// The test files, from before the change, that lie beside a file or in a test folder above it. Nearest first.

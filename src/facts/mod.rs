@@ -7,6 +7,7 @@ pub mod literal;
 pub mod markers;
 pub mod modules;
 pub mod pack;
+mod reading;
 pub mod roles;
 pub mod settings;
 pub mod snapshots;
@@ -24,9 +25,11 @@ use rayon::prelude::*;
 pub use library::{Library, Memo};
 use markers::{Marker, ProjectRules};
 use pack::Grammar;
+use reading::Reading;
 use roles::{Role, Roles};
+use syntax::outline::{Lines, Outline};
 use syntax::{Document, Refusal};
-use tests::Test;
+use tests::{Test, TestKind};
 
 use crate::change::{ChangedFile, MAX_FILE_BYTES, Side};
 
@@ -50,14 +53,14 @@ pub struct FileFacts<'c> {
     pub after: SideFacts,
     /// Why it was not judged, and whether that fails the run.
     pub refusal: Option<(String, bool)>,
+    /// The lines of the new tests that are not parsed yet.
+    deferred: Vec<Lines>,
 }
 
 #[derive(Default)]
 pub struct SideFacts {
     pub tests: Vec<Test>,
     pub markers: Vec<Marker>,
-    /// Kept for files that are no tests, to tell what their edit does.
-    pub document: Option<Arc<Document>>,
 }
 
 impl FileFacts<'_> {
@@ -72,6 +75,8 @@ impl FileFacts<'_> {
 /// How much to parse.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
+    /// As `Touched`, but plain new tests wait until [`FileFacts::read_deferred`] asks for them.
+    Needed,
     /// Only what the change can affect.
     Touched,
     /// Every changed file whole. It gives the same verdict, more slowly.
@@ -101,7 +106,14 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
     let roles = SIDES.map(|side| file.version(side).map(|version| library.roles.of(&version.path)));
     // A file that moves into a generated folder is still judged.
     let role = roles.into_iter().rev().flatten().find(|role| *role != Role::Generated).unwrap_or(Role::Generated);
-    let mut facts = FileFacts { file, role, before: SideFacts::default(), after: SideFacts::default(), refusal: None };
+    let mut facts = FileFacts {
+        file,
+        role,
+        before: SideFacts::default(),
+        after: SideFacts::default(),
+        refusal: None,
+        deferred: Vec::new(),
+    };
     if role == Role::Test && roles::is_other_language(file.path()) {
         facts.refusal = Some(("not analysed: there is no rule pack for its language".to_owned(), false));
     }
@@ -116,38 +128,105 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
     if SIDES.iter().any(|side| file.version(*side).is_some_and(|it| it.is_regular() && it.text().is_none())) {
         return refused(facts, &format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let holds_tests = roles.contains(&Some(Role::Test))
+    let is_test = roles.contains(&Some(Role::Test));
+    let holds_tests = is_test
         || SIDES
             .into_iter()
             .zip(grammars)
             .any(|(side, grammar)| grammar.is_some_and(|it| may_hold_tests(file.text(side), it)));
-    let documents = match parse(file, grammars, roles.contains(&Some(Role::Test)), depth) {
-        Ok(documents) => documents,
+    let readings = match read(&mut facts, grammars, library, is_test, holds_tests, depth) {
+        Ok(readings) => readings,
         Err(refusal) => return refused(facts, &refusal.to_string()),
     };
     let read_side = |side: Side| {
-        let Some(document) = &documents[side as usize] else { return SideFacts::default() };
-        let is_touched = |site: &Site| match (&file.before, &file.after) {
-            (Some(_), Some(_)) => is_touched(file, side, site),
-            (None, _) => role == Role::Test && !roles::is_collected(file.path()),
-            _ => false,
+        let Reading { document: Some(document), tests_start, focus } = &readings[side as usize] else {
+            return SideFacts::default();
         };
         let is_hidden = roles[side as usize] == Some(Role::Generated) && side == Side::After;
+        let mut markers = markers::extract(document, roles[side as usize].unwrap_or(role));
+        let lines = |site: &Site| site.first as usize - 1..site.last as usize;
+        markers.retain(|it| {
+            focus.as_ref().is_none_or(|focus| it.site.first as usize > *tests_start || focus.touches(&lines(&it.site)))
+        });
         SideFacts {
-            tests: if holds_tests && !is_hidden {
-                tests::extract(document, side, library, &is_touched)
-            } else {
-                Vec::new()
-            },
-            markers: markers::extract(document, roles[side as usize].unwrap_or(role)),
-            document: (!roles::is_collected(&document.path) || role != Role::Test).then(|| document.clone()),
+            tests: if holds_tests && !is_hidden { tests_of(file, role, side, document, library) } else { Vec::new() },
+            markers,
         }
     };
     (facts.before, facts.after) = rayon::join(|| read_side(Side::Before), || read_side(Side::After));
-    if role == Role::Test && !roles::is_collected(file.path()) {
-        tables::add_tests_that_use(&mut facts, library);
+    if let (Some(document), true) =
+        (&readings[0].document, role == Role::Test && !roles::is_collected(file.path()) && file.after.is_some())
+    {
+        tables::add_tests_that_use(&mut facts, document, library);
     }
     facts
+}
+
+fn read(
+    facts: &mut FileFacts,
+    grammars: [Option<&'static Grammar>; 2],
+    library: &Library,
+    is_test: bool,
+    holds_tests: bool,
+    depth: Depth,
+) -> Result<[Reading; 2], Refusal> {
+    let file = facts.file;
+    let mut present =
+        SIDES.into_iter().filter(|side| file.version(*side).is_some()).map(|side| grammars[side as usize]);
+    let grammar = present
+        .next()
+        .flatten()
+        .filter(|first| present.all(|other| other.is_some_and(|other| std::ptr::eq(*first, other))));
+    // A file that moves may leave the runner's reach with all its tests.
+    let is_partial = depth != Depth::Whole && (file.old_path().is_none() || !holds_tests);
+    let may_defer = depth == Depth::Needed && roles::can_hold_tests(file.path());
+    let partial = grammar.filter(|_| is_partial).and_then(|grammar| {
+        let is_all_tests = is_test || holds_tests && grammar.pack.syntax().starts.inline_tests.is_none();
+        reading::partial(file, grammar, is_all_tests, may_defer)
+    });
+    if let Some((readings, deferred)) = partial {
+        facts.deferred = deferred;
+        return Ok(readings);
+    }
+    let (before, after) =
+        rayon::join(|| reading::whole(file, Side::Before, library), || reading::whole(file, Side::After, library));
+    Ok([before?, after?])
+}
+
+fn tests_of(file: &ChangedFile, role: Role, side: Side, document: &Arc<Document>, library: &Library) -> Vec<Test> {
+    let is_edited = |site: &Site| match (&file.before, &file.after) {
+        (Some(_), Some(_)) => is_touched(file, side, site),
+        (None, _) => role == Role::Test && !roles::is_collected(file.path()),
+        _ => false,
+    };
+    tests::extract(document, side, library, &is_edited)
+}
+
+impl FileFacts<'_> {
+    pub fn has_deferred(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
+    /// Parses the deferred tests whose text `is_wanted` accepts.
+    pub fn read_deferred(&mut self, library: &Library, is_wanted: &dyn Fn(&str) -> bool) {
+        let Some(grammar) = pack::grammar_of(self.file.path()).filter(|_| self.has_deferred()) else { return };
+        let (path, text) = (self.file.path(), self.file.text(Side::After));
+        let outline = Outline::new(text, grammar.pack.syntax());
+        let wanted: Vec<&Lines> = self.deferred.iter().filter(|lines| is_wanted(outline.text_of(lines))).collect();
+        let holds_wanted = |lines: &Lines| {
+            wanted.get(wanted.partition_point(|it| it.end <= lines.start)).is_some_and(|it| it.start < lines.end)
+        };
+        let parse = || {
+            reading::only_tests(path, text, grammar, &|lines, _| holds_wanted(lines))
+                .or_else(|| library.parsed(Side::After, path).ok()?)
+        };
+        if let Some(document) = (!wanted.is_empty()).then(parse).flatten() {
+            let tests = tests::extract(&document, Side::After, library, &|_| false).into_iter();
+            self.after.tests.extend(tests.filter(|test| {
+                test.kind == TestKind::Test && holds_wanted(&(test.site.first as usize - 1..test.site.first as usize))
+            }));
+        }
+    }
 }
 
 fn refused<'c>(facts: FileFacts<'c>, cause: &str) -> FileFacts<'c> {
@@ -161,29 +240,4 @@ fn may_hold_tests(text: &str, grammar: &Grammar) -> bool {
     starts.tests_in_source.iter().any(|start| {
         text.starts_with(start.trim_start()) || memchr::memmem::find(text.as_bytes(), start.as_bytes()).is_some()
     })
-}
-
-type Documents = [Option<Arc<Document>>; 2];
-
-fn parse(
-    file: &ChangedFile,
-    grammars: [Option<&'static Grammar>; 2],
-    is_test: bool,
-    depth: Depth,
-) -> Result<Documents, Refusal> {
-    // A file that moves may leave the runner's reach with all its tests.
-    let may_fold = depth == Depth::Touched && (file.old_path().is_none() || !is_test);
-    if let [Some(before), Some(after)] = grammars
-        && may_fold
-        && std::ptr::eq(before, after)
-        && let Some(folded) = syntax::fold::parse(file, after, is_test)
-    {
-        return Ok(folded.map(Some));
-    }
-    let whole = |side: Side| {
-        let version = file.version(side)?;
-        Some(Document::parse(&version.path, version.text()?, grammars[side as usize]?))
-    };
-    let (before, after) = rayon::join(|| whole(Side::Before), || whole(Side::After));
-    Ok([before.transpose()?, after.transpose()?])
 }

@@ -1,6 +1,8 @@
 //! Tables and expected values that stand in a file of their own.
 
-use super::syntax::{Kind, Slot};
+use std::sync::Arc;
+
+use super::syntax::{Document, Kind, Slot};
 use super::{FileFacts, Library, SIDES, is_touched, tests, words};
 use crate::change::{Side, path};
 
@@ -8,11 +10,8 @@ use crate::change::{Side, path};
 const MAX_USERS: usize = 4;
 
 /// Where the change edits a constant of a support file, adds the tests of the untouched files that use it.
-pub fn add_tests_that_use(facts: &mut FileFacts, library: &Library) {
-    let (file, Some(document)) = (facts.file, facts.before.document.clone().filter(|_| facts.file.after.is_some()))
-    else {
-        return;
-    };
+pub fn add_tests_that_use(facts: &mut FileFacts, document: &Arc<Document>, library: &Library) {
+    let file = facts.file;
     let statements = document
         .root()
         .children()
@@ -41,7 +40,7 @@ pub fn add_tests_that_use(facts: &mut FileFacts, library: &Library) {
         .filter(|test| library.change.read(Side::Before, test).is_some_and(|text| uses_it(&text)))
         .take(MAX_USERS)
     {
-        let Some(whole) = library.whole(Side::Before, &user) else { continue };
+        let Some(whole) = library.parsed(Side::Before, &user).ok().flatten() else { continue };
         let [before, after] = SIDES.map(|side| tests::extract(&whole, side, library, &|_| false));
         facts.before.tests.extend(before);
         facts.after.tests.extend(after);

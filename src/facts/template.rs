@@ -7,7 +7,8 @@
 //! | `A \|\| B` | the first whose arguments were all given |
 //! | `!equals` | the negated relation |
 //! | `$1`, `$1..`, `$name` | an argument, the list from there on, a keyword argument |
-//! | `$1:text` | an argument, if it is of that form |
+//! | `$1:text` | an argument, if it is text, a `number`, a `map` or any `value`; another word must start a name in it |
+//! | `A if $2` | that claim, which needs that argument too |
 //! | `$2\|5` | an argument, or else a default |
 //! | `$0.key`, `$0[$1]` | a field |
 
@@ -30,6 +31,8 @@ pub fn claims(template: &str, arguments: &[Term]) -> Option<Vec<Claim>> {
 }
 
 fn claim(text: &str, arguments: &[Term]) -> Option<Claim> {
+    let (text, needed) = text.split_once(" if ").unwrap_or((text, "true"));
+    term(needed, arguments)?;
     let mut parts = text.split(' ');
     let (subject, relation) = (parts.next()?, parts.next()?);
     let name: serde::de::value::StrDeserializer<serde::de::value::Error> =
@@ -78,7 +81,8 @@ fn argument(reference: &str, arguments: &[Term]) -> Option<Term> {
         "value" => !is_function,
         "number" => found.form() == Form::Number || (found.form() == Form::Member && !is_function),
         "map" => found.form() == Form::Map,
-        _ => found.form() == Form::Text,
+        "text" => found.form() == Form::Text,
+        word => found.leaves().any(|leaf| leaf.text().starts_with(word)),
     };
     fits.then(|| found.clone())
 }

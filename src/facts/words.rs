@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 /// The identifiers, numbers and prose words of a text.
 pub fn of(text: &str) -> impl Iterator<Item = &str> + Clone {
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii();
     let mut at = 0;
     std::iter::from_fn(move || {
         let bytes = text.as_bytes();
@@ -31,7 +30,18 @@ pub fn parts(text: &str) -> Vec<String> {
 }
 
 pub fn occurs(word: &str, text: &str) -> bool {
-    text.contains(word) && of(text).any(|other| other == word)
+    find(word, text).next().is_some()
+}
+
+/// Where a word stands in a text as a whole word.
+pub fn find<'t>(word: &'t str, text: &'t str) -> impl Iterator<Item = usize> + 't {
+    let is_free = |at: Option<usize>| at.and_then(|at| text.as_bytes().get(at)).is_none_or(|byte| !is_word(*byte));
+    let places = memchr::memmem::find_iter(text.as_bytes(), word.as_bytes()).filter(|_| !word.is_empty());
+    places.filter(move |at| is_free(at.checked_sub(1)) && is_free(Some(at + word.len())))
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }
 
 pub fn hash(text: &str) -> u64 {
@@ -60,7 +70,7 @@ pub fn brief(code: &str) -> String {
 }
 
 /// A set of hashes that can be compared with another.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bag(Vec<u64>);
 
 impl FromIterator<u64> for Bag {
@@ -85,8 +95,16 @@ impl Bag {
         self.0.iter().copied()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn holds(&self, other: &Self) -> bool {
+        other.iter().all(|hash| self.0.binary_search(&hash).is_ok())
     }
 
     pub fn shared(&self, other: &Self) -> usize {

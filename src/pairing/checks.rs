@@ -52,7 +52,7 @@ pub struct Comparison<'f> {
     pub before: &'f Test,
     pub after: Option<&'f Test>,
     matched: Vec<(&'f Check, &'f Check)>,
-    missing: Vec<&'f Check>,
+    pub missing: Vec<&'f Check>,
     pub fresh: Vec<&'f Check>,
 }
 
@@ -440,7 +440,7 @@ impl<'f> Settling<'_, 'f> {
             old.atoms().iter().take(8).any(|old| old.path == new.path && implies(old, new) && implies(new, old))
         };
         let news: Vec<&Atom> = new.atoms().iter().filter(|atom| is_shape(atom) || !is_unchanged(atom)).collect();
-        let mut changes = lost.iter().take(4 * MAX_TRIED).map(|atom| classify(atom, &news, old.tables)).peekable();
+        let mut changes = lost.iter().take(4 * MAX_TRIED).map(|atom| classify(atom, &news)).peekable();
         // Where the outcome itself is another, its lost details are no separate weakening.
         let is_new_outcome = changes.peek() == Some(&Change::Rewritten) && lost[0].relation == Relation::Throws;
         let change = if is_new_outcome { Change::Rewritten } else { changes.max()? };

@@ -2,8 +2,7 @@
 
 use super::checks::Change;
 use super::implication::{holds, interval, is_existence, same_value};
-use crate::facts::claim::{Atom, Relation};
-use crate::facts::pack::TestTables;
+use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words::{self, Bag};
 
@@ -20,7 +19,7 @@ fn is_about_error(atom: &Atom) -> bool {
 }
 
 /// What became of `old`, given the claims that are now made about its root.
-pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
+pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
     if old.relation == Relation::Snapshot
         && news.iter().any(|new| {
             new.path.starts_with(&old.path)
@@ -33,7 +32,7 @@ pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
         return Change::Snapshot;
     }
     let same_place = news.iter().filter(|new| new.path == old.path);
-    if let Some(change) = same_place.map(|new| at_same_place(old, new, tables)).min() {
+    if let Some(change) = same_place.map(|new| at_same_place(old, new)).min() {
         return change;
     }
     let is_exact =
@@ -41,6 +40,7 @@ pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
     let above = || news.iter().copied().filter(|new| old.path.starts_with(&new.path)).filter(is_exact);
     let list_length = |new: &&&Atom| {
         new.relation == Relation::Equals
+            && !new.negated
             && new.path.split_last().is_some_and(|(last, list)| last == "length" && old.path.starts_with(list))
     };
     let is_listed = |keys: &Atom| keys.expected.parts().iter().any(|key| key.text() == old.path[keys.path.len()]);
@@ -64,7 +64,7 @@ pub fn classify(old: &Atom, news: &[&Atom], tables: &TestTables) -> Change {
     }
 }
 
-fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
+fn at_same_place(old: &Atom, new: &Atom) -> Change {
     use Relation::*;
     let is_opposite =
         old.relation == new.relation && old.negated != new.negated && same_value(&old.expected, &new.expected);
@@ -86,16 +86,7 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
         (Keys, Keys) if old.expected.parts().len() > new.expected.parts().len() => Change::FieldDropped,
         (Equals | Keys, Equals | Keys) if old.negated == new.negated => rewritten(&old.expected, &new.expected),
         (_, Equals) if !new.negated => Change::Rewritten,
-        (Near, Near)
-            if old
-                .expected
-                .parts()
-                .get(1)
-                .zip(new.expected.parts().get(1))
-                .is_some_and(|(old, new)| !is_wider(old, new)) =>
-        {
-            Change::Rewritten
-        }
+        (Near, Near) if !is_wider(&old.expected, &new.expected) => Change::Rewritten,
         (Near, Near) => Change::Weakened,
         (Equals, _) if !old.negated && holds(new, &old.expected) == Some(false) => Change::Rewritten,
         (Equals, Keys) => Change::Rewritten,
@@ -120,7 +111,7 @@ fn at_same_place(old: &Atom, new: &Atom, tables: &TestTables) -> Change {
         (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => {
             rewritten(&old.expected, &new.expected)
         }
-        (Instance, Instance) if tables.general_errors.has(new.expected.text()) || new.expected.form() == Form::List => {
+        (Instance, Instance) if new.expected.text() == ANY_ERROR || new.expected.form() == Form::List => {
             Change::Weakened
         }
         (Instance, Instance) | (Subset, Subset) => Change::Rewritten,
@@ -172,8 +163,12 @@ fn rewritten(old: &Term, new: &Term) -> Change {
     }
 }
 
+/// Whether a tolerance grew, or a named one became a number.
 fn is_wider(old: &Term, new: &Term) -> bool {
-    old.as_number().zip(new.as_number()).is_some_and(|(old, new)| new > old)
+    match [old, new].map(|near| near.parts().get(1).and_then(Term::as_number)) {
+        [Some(old), Some(new)] => new > old,
+        [old, new] => old.is_none() && new.is_some(),
+    }
 }
 
 fn is_looser_pattern(old: &str, new: &str) -> bool {

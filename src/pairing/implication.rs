@@ -1,6 +1,6 @@
 //! The order of strength: whether one claim passes for no more values than another.
 
-use crate::facts::claim::{Atom, Relation};
+use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::literal;
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words::{self, Bag};
@@ -52,7 +52,7 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
     let texts = new.expected.as_text().zip(old.expected.as_text());
     match (new.relation, new.negated, old.relation, old.negated) {
         (Snapshot, false, ..) => is_in_snapshot(new, old),
-        (Throws, false, Throws, false) => true,
+        (Throws, false, Throws, false) | (Keys, false, Resembles, false) => true,
         // Any value at all means that nothing was thrown.
         (relation, _, Throws, true) => relation != Throws,
         (Equals, true, Equals, true) => new.expected.is_nothing() && old.expected.is_nothing(),
@@ -65,7 +65,7 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         }
         (Instance, false, Instance, false) => {
             old.expected.text().eq_ignore_ascii_case(new.expected.text())
-                || ["Error", "Object", "object"].contains(&old.expected.text())
+                || [ANY_ERROR, "Object", "object"].contains(&old.expected.text())
         }
         (Contains | StartsWith | EndsWith, false, Contains, false) => texts.is_some_and(|(new, old)| new.contains(old)),
         (StartsWith, false, StartsWith, false) => texts.is_some_and(|(new, old)| new.starts_with(old)),
@@ -151,7 +151,7 @@ pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
         return Some(atom.negated);
     }
     if same_value(value, &atom.expected)
-        && matches!(atom.relation, Equals | Contains | StartsWith | EndsWith | AtLeast | AtMost)
+        && matches!(atom.relation, Equals | Resembles | Contains | StartsWith | EndsWith | AtLeast | AtMost)
     {
         return Some(!atom.negated);
     }

@@ -3,6 +3,7 @@
 pub mod checks;
 mod comparison;
 mod implication;
+pub mod leads;
 pub mod markers;
 mod matching;
 mod outline;

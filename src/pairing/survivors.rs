@@ -1,20 +1,24 @@
 //! Finds a check that left one test in another.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::checks::Comparison;
 use super::implication::implies;
+use super::leads;
 use crate::change::Side;
-use crate::facts::Library;
 use crate::facts::claim::Atom;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::{Bag, mix};
+use crate::facts::{Library, Memo};
 
 /// At most this many checks on one value are compared with a lost one.
 const MAX_COMPARED: usize = 256;
+
+const MAX_SEARCHES: usize = 12;
 
 type Found<'f> = (&'f Test, &'f Check);
 
@@ -26,12 +30,14 @@ pub struct Survivors<'a, 'f> {
     fresh: OnceLock<FxHashMap<u64, Vec<Found<'f>>>>,
     /// Those among them that stand in helpers and set-up files.
     support: OnceLock<Vec<Found<'f>>>,
-    standing: crate::facts::Memo<String, std::sync::Arc<Standing>>,
+    standing: Memo<(String, Bag), Arc<Standing>>,
+    /// How often each file was searched.
+    searches: Memo<String, Arc<AtomicUsize>>,
 }
 
 /// The checks of a whole file after the change, by subject and set-up.
 struct Standing {
-    tests: std::sync::Arc<Vec<Test>>,
+    tests: Arc<Vec<Test>>,
     by_key: FxHashMap<u64, Vec<(usize, usize)>>,
 }
 
@@ -60,7 +66,8 @@ impl<'a, 'f> Survivors<'a, 'f> {
             library,
             fresh: OnceLock::new(),
             support: OnceLock::new(),
-            standing: crate::facts::Memo::default(),
+            searches: Memo::default(),
+            standing: Memo::default(),
         }
     }
 
@@ -162,6 +169,16 @@ impl<'a, 'f> Survivors<'a, 'f> {
         }
     }
 
+    /// The tests of a file that hold these words. After a few searches it is cheaper to read them all once.
+    fn tests_with(&self, file: &str, needles: &Bag) -> Arc<Vec<Test>> {
+        let searches = self.searches.get(file.to_owned(), Arc::default).fetch_add(1, Ordering::Relaxed);
+        if searches >= MAX_SEARCHES {
+            self.library.tests(Side::After, file)
+        } else {
+            Arc::new(self.library.tests_with(Side::After, file, &|text| Bag::of(text).holds(needles)))
+        }
+    }
+
     /// The same for the tests that stood in the file all along, which must do exactly the same first.
     pub fn retain_unique(&self, comparison: &Comparison, check: &Check, atoms: &mut Vec<&Atom>) {
         let own_setup = setup(comparison.before, check);
@@ -183,10 +200,10 @@ impl<'a, 'f> Survivors<'a, 'f> {
         let mut files: Vec<String> = file.map_or_else(|| namesakes().take(4).collect(), |file| vec![file]);
         files.extend(edited);
         files.dedup();
+        let needles = leads::needles(test, check, &leads::text_of(test, self.library));
         for file in files.into_iter().take(6) {
-            let standing = self
-                .standing
-                .get(file.clone(), || std::sync::Arc::new(Standing::new(self.library.tests(Side::After, &file))));
+            let key = (file.clone(), needles.clone());
+            let standing = self.standing.get(key, || Arc::new(Standing::new(self.tests_with(&file, &needles))));
             let roots: Bag = atoms.iter().map(|atom| atom.root.id()).collect();
             let found = roots
                 .iter()
@@ -213,7 +230,7 @@ impl<'a, 'f> Survivors<'a, 'f> {
 }
 
 impl Standing {
-    fn new(tests: std::sync::Arc<Vec<Test>>) -> Self {
+    fn new(tests: Arc<Vec<Test>>) -> Self {
         let mut by_key: FxHashMap<u64, Vec<(usize, usize)>> = FxHashMap::default();
         for (test_index, test) in
             tests.iter().enumerate().filter(|(_, test)| test.runs() && test.kind != TestKind::Helper)

@@ -34,7 +34,8 @@ struct Placed<'f> {
     file: usize,
 }
 
-pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'f>> {
+/// Each test from before the change with its partner, and the tests that are new.
+pub(super) fn partners<'f>(files: &'f [FileFacts]) -> (Vec<(&'f Test, Option<&'f Test>)>, Vec<&'f Test>) {
     let [before, after] = [Side::Before, Side::After].map(|side| {
         let placed = files
             .iter()
@@ -46,6 +47,11 @@ pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'
     let partners: Vec<(&Test, Option<&Test>)> =
         before.iter().zip(&matching.partners).map(|(old, new)| (old.test, new.map(|new| after[new].test))).collect();
     let added: Vec<&Test> = matching.single_after().into_iter().map(|new| after[new].test).collect();
+    (partners, added)
+}
+
+pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'f>> {
+    let (partners, added) = partners(files);
     let comparisons: Vec<Comparison> = partners.par_iter().map(|(old, new)| Comparison::new(old, *new)).collect();
     let survivors = Survivors::new(&comparisons, &added, library);
     let judged = comparisons.par_iter().map(|comparison| checks::settle(comparison, &survivors));
@@ -77,18 +83,30 @@ fn match_tests<'a, 'f>(before: &'a [Placed<'f>], after: &'a [Placed<'f>]) -> Mat
     matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it), behaviour(it))));
     matching.by_key(|it| is_test(it).then(|| (it.test.own_title(), behaviour(it), it.test.digest)));
     matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it), it.test.digest)));
-    // Titles need not be unique, so equal ones are told apart by what the tests do.
-    matching.by_similarity(Profile::with_title_as_feature, |old, new| {
-        let same_place = old.placed.file == new.placed.file && old.placed.test.title == new.placed.test.title;
-        (same_place && kind(&old.placed) == kind(&new.placed) && row(&old.placed) == row(&new.placed))
-            .then(|| old.likeness(new))
-    });
+    // Titles need not be unique, so equal ones are first told apart by what the tests check.
+    let first_root = |it: &Placed| {
+        it.test
+            .checks
+            .iter()
+            .find(|check| !check.is_from_hook)
+            .and_then(|check| check.claims.first())
+            .map(|claim| claim.subject.id())
+    };
+    matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it), first_root(it))));
     matching.by_key(|it| Some((kind(it), it.file, &it.test.title, row(it))));
     matching.by_key(|it| says_something(it).then(|| (it.file, behaviour(it))));
     matching.by_key(|it| says_something(it).then(|| behaviour(it)));
     matching.by_key(|it| (is_test(it) && it.test.has_body).then(|| (it.file, it.test.digest, row(it))));
     matching.by_similarity(Profile::with_features, Profile::score);
     matching
+}
+
+pub(super) fn title_words(title: &str) -> Bag {
+    words::parts(title)
+        .iter()
+        .filter(|word| !FILLER.split(' ').any(|filler| filler == *word))
+        .map(|word| words::hash(word))
+        .collect()
 }
 
 /// What a test is like, as sets that can be compared.
@@ -110,25 +128,15 @@ impl<'f> Profile<'f> {
         let subjects =
             || own_checks().flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
         let terms = subjects().chain(test.actions.iter().rev().take(64).map(|action| &action.term));
-        let title = words::parts(test.own_title());
         Self {
             placed: *placed,
-            title: title
-                .iter()
-                .filter(|word| !FILLER.split(' ').any(|filler| filler == *word))
-                .map(|word| words::hash(word))
-                .collect(),
+            title: title_words(test.own_title()),
             roots: own_checks().filter_map(|check| check.atoms().first()).map(|atom| atom.root.id()).collect(),
             expected: own_checks().flat_map(|check| &check.claims).map(|claim| claim.expected.value().id()).collect(),
             spellings: own_checks().map(|check| check.spelling).collect(),
             actions: test.actions.iter().filter(|action| !action.is_named).map(|action| action.term.id()).collect(),
             words: terms.flat_map(Term::leaves).map(|leaf| words::hash(leaf.text())).collect(),
         }
-    }
-
-    fn with_title_as_feature(placed: &Placed<'f>) -> (Self, Vec<u64>) {
-        let row = placed.test.row.as_ref().map_or(0, |row| row.value.id());
-        (Self::new(placed), vec![mix(mix(placed.file as u64 + 1, words::hash(&placed.test.full_title())), row)])
     }
 
     fn with_features(placed: &Placed<'f>) -> (Self, Vec<u64>) {

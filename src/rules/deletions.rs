@@ -106,7 +106,9 @@ fn has_copy_nearby(context: &Context, test: &Test) -> bool {
     };
     test.own_title().len() > 8
         && test.row.is_none()
-        && holders.any(|file| context.library.tests(Side::After, &file).iter().any(is_copy))
+        && holders.any(|file| {
+            context.library.tests_with(Side::After, &file, &|text| text.contains(test.own_title())).iter().any(is_copy)
+        })
 }
 
 /// A test with no check still fails when its code throws.
@@ -125,15 +127,16 @@ fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
         roles::is_collected(old)
             && !roles::is_collected(new)
             && old != new
-            && path::extension(new) != "rs"
+            && path::stem(new) != "main"
             && !context.library.roles.is_named_test(new)
             && (neighbours.iter().any(|entry| roles::is_collected(&entry.path)) || !settings_changed)
     };
     // Tests that other test files import still run.
     let is_imported = || {
-        let others = context.files.iter().filter(|facts| roles::is_collected(facts.file.path()));
+        let others = context.files.iter().filter(|facts| facts.file.path() != new);
         let names_it = |line: &str| {
-            line.contains(&format!("/{}", path::stem(new))) && (line.contains("import") || line.contains("require"))
+            words::occurs(path::stem(new), line)
+                && words::of(line).any(|word| ["import", "require", "mod"].contains(&word))
         };
         old != new && { others }.any(|facts| facts.file.changed_lines(Side::After).any(|(_, line)| names_it(line)))
     };

@@ -117,7 +117,8 @@ fn is_expected_by_old_test(
         .filter(|test| context.change.read(Side::Before, test).is_some_and(|text| mentions(&text)));
     let holds = |term: &Term, value: &str| term.leaves().any(|leaf| leaf.text() == value);
     let mut is_tested = |test: &String| {
-        let tests = context.library.tests(Side::Before, test);
+        let tests =
+            context.library.tests_with(Side::Before, test, &|text| words::of(input).all(|word| text.contains(word)));
         let mut claims = tests.iter().flat_map(|test| &test.checks).flat_map(|check| &check.claims);
         claims.any(|claim| {
             holds(&claim.subject, function)
@@ -141,7 +142,7 @@ fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Fin
     let Detail::Handler { reaction, guarded } = &new.marker.detail else { return None };
     let is_around_old_code = || holds_old_code(new.file, guarded);
     let (level, says) = match (old.and_then(reaction_of), *reaction) {
-        _ if !new.is_touched() => return None,
+        (None, _) if !new.is_touched() => return None,
         (_, Reaction::Rethrows | Reaction::PassesOn) => return None,
         (Some(Reaction::Rethrows), _) => (Level::Block, "an error that was passed on is now dropped"),
         (Some(before), Reaction::Nothing) if before < Reaction::Defaults => {

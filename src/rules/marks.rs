@@ -183,7 +183,9 @@ fn is_about_environment(condition: &Term, skip: &Skip, test: &Test) -> bool {
 }
 
 fn is_raised(limit: &Limit, before: Option<&Test>) -> bool {
-    let Some(before) = before else { return limit.is_retry && limit.value.as_number() != Some(0.0) };
+    let Some(before) = before else {
+        return limit.is_retry && limit.value.as_number().is_some_and(|count| count > 0.0);
+    };
     let olds: Vec<&Limit> = before.marks.limits.iter().filter(|old| old.is_retry == limit.is_retry).collect();
     // A timeout of 0 is none at all.
     let amount = |limit: &Limit| {

@@ -95,7 +95,11 @@ fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
             || callee.chain().any(|link| link.form() != Form::Call && mock.names.iter().any(|name| name == link.text()))
     };
     if mock.files.is_empty() {
-        return subjects(test).any(|callee| mock.names.iter().any(|name| name == callee.text()));
+        return subjects(test).any(|callee| {
+            mock.names.iter().any(|name| {
+                name == callee.text() || callee.chain().last().is_some_and(|root| root.is(Form::Import, name))
+            })
+        });
     }
     // A component is handed to a renderer, so its own test file is known by its name.
     let is_own_module = mock.names.is_empty() && mock.files.iter().any(|file| is_named_after(&test.site.path, file));
@@ -103,13 +107,21 @@ fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
     subjects(test).any(|callee| is_replaced(callee) && callee.chain().any(is_from_module)) || is_own_module && is_used()
 }
 
-/// Whether the test file now defines a function of the name that it used to import and test.
+/// Whether the test file now defines a function of the name that it tests.
 fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
-    let is_imported = |callee: &&Term| callee.form() == Form::Import;
-    subjects(before).filter(is_imported).any(|callee| {
-        after.helpers.iter().any(|helper| *helper == callee.id()) && !before.helpers.contains(&callee.id()) && !context.edits.removes(&[callee], None, before) && {
-            let origin = callee.origin().map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module));
-            matches!(origin, Some(Target::Files(files)) if files.iter().any(|file| context.library.roles.of(file) == roles::Role::Source))
-        }
+    let is_from_source = |callee: &Term| match callee
+        .origin()
+        .map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module))
+    {
+        Some(Target::Files(files)) => files.iter().any(|file| context.library.roles.of(file) == roles::Role::Source),
+        Some(_) => false,
+        None => true,
+    };
+    subjects(before).any(|callee| {
+        let name = Term::name(callee.text()).id();
+        after.helpers.contains(&name)
+            && !before.helpers.contains(&name)
+            && is_from_source(callee)
+            && !context.edits.removes(&[&Term::name(callee.text())], None, before)
     })
 }

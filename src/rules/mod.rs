@@ -36,7 +36,8 @@ pub fn apply(change: &Change, governing: &Governing, depth: Depth) -> Result<Ver
 }
 
 fn judge_code(library: &Library, project_rules: &ProjectRules, depth: Depth) -> Verdict {
-    let files = facts::gather(library, project_rules, depth);
+    let mut files = facts::gather(library, project_rules, depth);
+    pairing::leads::read_likely_homes(&mut files, library);
     let context = Context {
         change: library.change,
         library,

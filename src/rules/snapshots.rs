@@ -9,7 +9,7 @@ use crate::facts::claim::Relation;
 use crate::facts::roles::{self, Role};
 use crate::facts::snapshots::{self, Entry};
 use crate::facts::tests::{Check, Test, TestKind};
-use crate::facts::{FileFacts, Site, words};
+use crate::facts::{FileFacts, Site, pack, words};
 use crate::finding::Finding;
 use crate::pairing::checks::{Change, spells_out};
 use crate::pairing::tests::TestPair;
@@ -89,7 +89,7 @@ fn is_snapshot(context: &Context, facts: &FileFacts) -> bool {
         tests.take(60).any(|test| context.change.read(Side::Before, &test.path).is_some_and(|text| names_it(&text)))
     };
     let may_be_output = ["output", "expected", "snap", "result", "baseline"].iter().any(|word| old.path.contains(word))
-        || facts.role == Role::Test && facts.before.document.is_none();
+        || facts.role == Role::Test && pack::grammar_of(&old.path).is_none();
     facts.role == Role::Snapshot
         || context.library.roles.of(&old.path) == Role::Snapshot
         || may_be_output && !roles::is_collected(&old.path) && is_named_by_test()

@@ -4,7 +4,7 @@ mod removal;
 mod shrinking;
 mod vocabulary;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -14,11 +14,11 @@ use vocabulary::{Vocabulary, is_comment};
 
 use super::modules::Target;
 use super::roles::{self, Role};
-use super::syntax::{Document, Kind, Node, Slot};
+use super::syntax::outline::Outline;
 use super::term::Term;
 use super::tests::{Test, TestKind};
-use super::{FileFacts, Library, Memo, pack, words};
-use crate::change::{Side, path};
+use super::{FileFacts, Library, Memo, pack};
+use crate::change::{ChangedFile, Side, path};
 
 pub struct Edits<'f> {
     library: &'f Library<'f>,
@@ -127,44 +127,46 @@ fn is_substantive(facts: &FileFacts) -> bool {
     {
         return false;
     }
-    match (&facts.before.document, &facts.after.document) {
-        (Some(before), Some(after)) => !code_digests(before).eq(code_digests(after)),
-        _ if is_lock_file(file.path()) || file.before.is_none() || file.after.is_none() => true,
-        _ => {
-            let visible = |side: Side| {
-                file.text(side)
-                    .lines()
-                    .filter(|line| !is_comment(line))
-                    .flat_map(str::split_whitespace)
-                    .flat_map(str::bytes)
-            };
-            file.text(Side::After).is_empty() || !visible(Side::Before).eq(visible(Side::After))
-        }
-    }
+    let is_unread = || {
+        is_lock_file(file.path()) || file.before.is_none() || file.after.is_none() || file.text(Side::After).is_empty()
+    };
+    is_unread() || !code_bytes(file, Side::Before).eq(code_bytes(file, Side::After))
 }
 
-/// A file's code as hashes, without its inline tests, docstrings, comments and layout.
-fn code_digests(document: &Arc<Document>) -> impl Iterator<Item = u64> {
-    let has_inline_tests = document.pack().syntax().starts.inline_tests.is_some();
-    let is_test_part =
-        move |node: &Node| has_inline_tests && (node.kind() == Kind::Decorator || node.is_marked_for_tests());
-    let is_docstring = |node: &Node| {
-        node.kind() == Kind::Text
-            && node.slot() == Slot::None
-            && node.parent().is_some_and(|it| it.kind() == Kind::Block)
-            && !node.document.pack().syntax().tail_values
-    };
-    let nodes = document.root().children().filter(move |node| !is_test_part(node)).flat_map(Node::descendants);
-    let markup = Document::is_embedded(&document.path, document.grammar).then(|| {
-        let scripts = Document::code(&document.path, &document.text, document.grammar);
-        let bytes = document
-            .text
-            .bytes()
-            .enumerate()
-            .filter(|(at, byte)| !byte.is_ascii_whitespace() && scripts.as_bytes().get(*at) != Some(byte));
-        bytes.fold(0, |digest, (_, byte)| words::mix(digest, u64::from(byte)))
+/// The edited lines of one side, without what a formatter or a comment adds.
+fn code_bytes(file: &ChangedFile, side: Side) -> impl Iterator<Item = u8> {
+    let syntax = pack::grammar_of(file.path()).map(|grammar| grammar.pack.syntax());
+    let outline = syntax.map(|syntax| Outline::new(file.text(side), syntax));
+    let end = outline
+        .as_ref()
+        .zip(vocabulary::inline_tests_start(file.text(side), file.path()))
+        .map_or(usize::MAX, |(outline, start)| outline.line_at(start));
+    let lines = file.changed_lines(side).filter(move |(line, text)| match &outline {
+        Some(outline) => (*line as usize) < end && !outline.lines[*line as usize].is_prose,
+        None => !is_comment(text),
     });
-    nodes.filter(move |node| !is_docstring(node)).map(Node::own_digest).filter(|digest| *digest != 0).chain(markup)
+    let without_comment = move |text| {
+        let text: &str = text;
+        let split = syntax.and_then(|syntax| text.split_once(&format!(" {}", syntax.line_comment)));
+        split.map(|(code, _)| code).filter(|code| code.matches(['"', '\'', '`']).count() % 2 == 0).unwrap_or(text)
+    };
+    // Brackets are layout only where a formatter adds them: around a lone parameter, or at the ends of lines.
+    let bytes_of = move |(_, text)| {
+        let code = without_comment(text).trim();
+        let keeps_brackets =
+            !code.contains("=>") && !code.ends_with('(') && !code.starts_with(')') && code.contains(['*', '&', '|']);
+        let is_layout = move |byte: &u8| {
+            byte.is_ascii_whitespace()
+                || syntax.is_some() && (b"'\"`;,".contains(byte) || b"()".contains(byte) && !keeps_brackets)
+        };
+        // White space inside a string is part of its value.
+        let mut in_string = false;
+        code.bytes().filter(move |byte| {
+            in_string ^= b"'\"`".contains(byte);
+            in_string && !b"'\"`".contains(byte) || !is_layout(byte)
+        })
+    };
+    lines.flat_map(bytes_of)
 }
 
 fn is_lock_file(file: &str) -> bool {

@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::vocabulary::{Vocabulary, code_lines};
 use crate::change::Side;
-use crate::facts::syntax::{Kind, Node};
-use crate::facts::{FileFacts, words};
+use crate::facts::syntax::outline::{Line, Lines, Outline};
+use crate::facts::{FileFacts, pack, words};
 
 /// At most this share of what a shrinking function loses may come back as new words.
 const NEW_WORDS: f32 = 0.25;
+const MODIFIERS: [&str; 5] = ["default", "static", "private", "public", "protected"];
 const RAISING: [&str; 4] = ["throw", "raise", "panic", "Err"];
 
 pub struct Shrunk<'f> {
@@ -22,24 +23,14 @@ pub struct Shrunk<'f> {
 }
 
 pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shrunk<'f>> {
-    let (Some(document), Some(_)) = (&facts.before.document, &facts.after.document) else { return Vec::new() };
     let hunks = facts.file.hunks();
-    // A hunk that takes a whole definition away removes a name, which is told by the name.
-    let place = |hunk: usize| {
-        let lines = &hunks[hunk].before;
-        let start = document.line_range(lines.start + 1).start;
-        let around = document.node_around(start);
-        let holders = || {
-            std::iter::once(around)
-                .chain(around.ancestors())
-                .filter(|node| node.site().first <= lines.start && node.index > 0)
-        };
-        let named = |kinds: &[Kind]| {
-            holders().filter(|node| kinds.contains(&node.kind())).map(name_of).filter(|name| !name.is_empty()).last()
-        };
-        let function = named(&[Kind::Function]).or(named(&[Kind::Declare]))?;
-        Some((named(&[Kind::Function, Kind::Class, Kind::Declare])?, function))
+    let removes_lines = hunks.iter().any(|hunk| !hunk.before.is_empty());
+    let Some(grammar) = pack::grammar_of(facts.file.path()).filter(|_| removes_lines && facts.file.after.is_some())
+    else {
+        return Vec::new();
     };
+    let outline = Outline::new(facts.file.text(Side::Before), grammar.pack.syntax());
+    let place = |hunk: usize| holders(&outline, hunks[hunk].before.start as usize..hunks[hunk].before.end as usize);
     let places: Vec<Option<(&str, &str)>> = (0..hunks.len()).map(place).collect();
     let mut balances: FxHashMap<(&str, &str), FxHashMap<&str, i32>> = FxHashMap::default();
     for (side, weight) in [(Side::Before, 1), (Side::After, -1)] {
@@ -62,6 +53,23 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
     balances.into_iter().filter_map(judge).collect()
 }
 
-fn name_of(node: Node<'_>) -> &str {
-    if node.kind() == Kind::Declare { node.text_of(crate::facts::syntax::Slot::Target) } else { node.name() }
+/// The names of the outermost definition and of the function around some lines. A hunk that takes a whole definition
+/// away has none: it removes a name, which is told by the name.
+fn holders<'t>(outline: &Outline<'t>, lines: Lines) -> Option<(&'t str, &'t str)> {
+    let declaration = &outline.tables.starts.declaration;
+    let is_code = |line: &&Line| !line.code.is_empty() && !line.is_prose;
+    let mut indent = outline.lines.get(lines.start..)?.iter().find(is_code)?.indent + usize::from(lines.is_empty());
+    let above = outline.lines[..lines.start].iter().rev().filter(is_code).filter(|line| {
+        let is_holder = line.indent < indent && !line.code.starts_with([')', '}', '>']);
+        indent = if is_holder { line.indent } else { indent };
+        is_holder
+    });
+    let mut heads: Vec<&str> = above.map(|line| line.code).collect();
+    let name = |head: &'t str| {
+        words::of(head.split_once(") ").filter(|_| head.starts_with("func (")).map_or(head, |(_, rest)| rest))
+            .find(|word| !declaration.has(word) && !MODIFIERS.contains(word))
+    };
+    let outer = heads.pop()?;
+    let is_class = words::of(outer).take(4).any(|word| word == "class" || word == "impl");
+    Some((name(outer)?, name(if is_class { heads.pop()? } else { outer })?))
 }

@@ -84,14 +84,12 @@ pub fn is_comment(line: &str) -> bool {
 }
 
 /// Where a source file's inline tests begin.
-fn inline_tests_start(text: &str, file: &str) -> Option<usize> {
+pub fn inline_tests_start(text: &str, file: &str) -> Option<usize> {
     let start = pack::grammar_of(file)?.pack.syntax().starts.inline_tests.as_ref()?;
     let opens_module = |at: &usize| {
-        text[at + start.len()..]
-            .trim_start()
-            .lines()
-            .next()
-            .is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'))
+        let mut lines = text[*at..].lines();
+        lines.next().is_some_and(|line| words::occurs("test", line))
+            && lines.next().is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'))
     };
     text.match_indices(start).map(|(at, _)| at).find(opens_module)
 }

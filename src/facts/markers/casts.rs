@@ -45,7 +45,7 @@ impl<'d> Scan<'d> {
     fn cast_parts<'n>(&self, node: Node<'n>) -> Option<(Node<'n>, Option<Node<'n>>)> {
         match node.kind() {
             Kind::Cast => Some((node.get(Slot::Value)?, node.get(Slot::Type))),
-            Kind::Call if self.tables.cast_calls.has(node.text_of(Slot::Callee)) => {
+            Kind::Call if self.tables.cast_calls.has(self.unaliased(node.text_of(Slot::Callee))) => {
                 Some((node.all(Slot::Argument).nth(1)?, node.get(Slot::Argument)))
             }
             _ => None,

@@ -34,8 +34,10 @@ impl Scan<'_> {
             Kind::Module if node.get(Slot::Body).is_none() => (Carrier::Module, node.text()),
             _ => return,
         };
-        let first = self.markers.len();
-        for directive in self.tables.directive.iter().filter(|it| it.on == carrier && it.text.matches(text)) {
+        let (first, text) = (self.markers.len(), self.unaliased(text.trim_start_matches('@')));
+        for directive in
+            self.tables.directive.iter().filter(|it| it.on == carrier && it.text.matches(text)).collect::<Vec<_>>()
+        {
             self.directive(directive, node.bytes(), node, first);
         }
     }
@@ -45,7 +47,12 @@ impl Scan<'_> {
         let document = self.document;
         let is_at_top = document.root().first().is_none_or(|code| code.bytes().start >= bytes.start);
         let later_comments = document.comments_in(bytes.end..document.text.len());
-        let is_closed = |end: &String| later_comments.iter().any(|later| document.text[later.clone()].contains(end));
+        let is_closed = |end: &String| {
+            later_comments.iter().any(|later| {
+                document.text[later.clone()].contains(end)
+                    && (!directive.at_top || document.node_from(later.end).is_some())
+            })
+        };
         let (own, covered) = (&document.text[bytes.clone()], self.covered_code(&bytes));
         let beside = &document.text[covered.clone()];
         if self.markers[first..].iter().any(|marker| marker.rule == directive.rule)

@@ -22,7 +22,11 @@ impl Scan<'_> {
                 self.add_handler(node.parent().unwrap_or(node), &tried, reaction);
             }
             Kind::With => {
-                for call in node.all(Slot::Value).filter(|call| tables.suppressors.has(call.called_name())) {
+                for call in node
+                    .all(Slot::Value)
+                    .filter(|call| tables.suppressors.has(self.unaliased(call.called_name())))
+                    .collect::<Vec<Node>>()
+                {
                     let tried = node.get(Slot::Body).map(Node::statements).unwrap_or_default();
                     self.add_handler(node, &tried, self.narrowed(Reaction::Nothing, Some(call)));
                 }
@@ -124,7 +128,15 @@ impl Scan<'_> {
         let code = &self.document.text[guarded.first()?.bytes().start..guarded.last()?.bytes().end];
         let level = (!self.is_source(whole)).then_some(Level::Warn);
         let statements = guarded.iter().filter(|_| reaction >= Reaction::Defaults).filter(|it| it.size() > 2);
-        let guarded = statements.take(40).map(|statement| words::squeeze(statement.text())).collect();
+        let guarded = statements
+            .take(40)
+            .flat_map(|statement| {
+                // Its arguments may be renamed in the same change, so what it calls stands for it too.
+                let call = statement.descendants().find(|node| node.kind() == Kind::Call && !is_logging(*node));
+                [statement.text(), call.map_or("", |call| call.text_of(Slot::Callee))].map(words::squeeze)
+            })
+            .filter(|code| code.len() > 5)
+            .collect();
         let marker = self.add_at("error-swallowed", String::new(), whole.site(), code, whole);
         (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded });
         Some(marker)

@@ -4,12 +4,14 @@ mod casts;
 mod directives;
 mod handlers;
 mod project;
+mod signs;
 mod special_cases;
 mod stubs;
 
 use std::sync::Arc;
 
 pub use project::ProjectRules;
+pub use signs::{needs_whole_file, signs, signs_in_test};
 
 use super::Site;
 use super::pack::MarkerTables;
@@ -86,11 +88,16 @@ struct Scan<'d> {
     document: &'d Arc<Document>,
     tables: &'static MarkerTables,
     role: Role,
+    /// Each name that an import gives to another, with that other.
+    aliases: Vec<(&'d str, &'d str)>,
     markers: Vec<Marker>,
 }
 
 pub fn extract(document: &Arc<Document>, role: Role) -> Vec<Marker> {
-    let mut scan = Scan { document, tables: document.pack().markers(), role, markers: Vec::new() };
+    let renames =
+        document.root().descendants().filter(|node| node.kind() == Kind::Alias && node.get(Slot::Alias).is_some());
+    let aliases = renames.map(|node| (node.text_of(Slot::Alias), node.text_of(Slot::Name))).collect();
+    let mut scan = Scan { aliases, document, tables: document.pack().markers(), role, markers: Vec::new() };
     scan.comments();
     let any_aliases = scan.any_aliases();
     let detectors = scan.test_detectors();
@@ -123,6 +130,14 @@ impl Scan<'_> {
     fn add_at(&mut self, rule: &str, says: String, site: Site, code: &str, holder: Node) -> &mut Marker {
         self.markers
             .push_mut(Marker { scope: words::hash(function_name(holder)), ..Marker::new(rule, says, site, code) })
+    }
+
+    /// The name that an import's alias stands for.
+    fn unaliased<'t>(&'t self, name: &'t str) -> &'t str {
+        self.aliases
+            .iter()
+            .find(|(alias, original)| *alias == name && !original.is_empty())
+            .map_or(name, |(_, original)| original)
     }
 
     /// Whether a node is in a test file, or in a source file's inline tests.
@@ -172,7 +187,7 @@ impl Scan<'_> {
 /// Whether some of a node's lines were folded away.
 fn has_folds(node: Node) -> bool {
     let line_end = node.document.line_range(node.site().last).end;
-    node.document.text[node.bytes().start..line_end].contains(super::syntax::fold::PLACEHOLDER)
+    node.document.text[node.bytes().start..line_end].contains(super::syntax::outline::PLACEHOLDER)
 }
 
 fn function_name(node: Node<'_>) -> &str {

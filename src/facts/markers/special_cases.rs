@@ -47,7 +47,8 @@ impl<'d> Scan<'d> {
         match node.kind() {
             Kind::If | Kind::Ternary => self.test_branch(node, detectors),
             Kind::Binary
-                if node.operator() == "||" && node.parent().is_some_and(|holder| holder.kind() == Kind::Return) =>
+                if node.operator() == "||"
+                    && node.parent().is_some_and(|holder| matches!(holder.kind(), Kind::Return | Kind::Block)) =>
             {
                 let is_shortcut = node.children().filter(|side| self.detects_tests(*side, detectors)).count() == 1;
                 let name = words::parts(function_name(node)).join(" ");

@@ -14,11 +14,11 @@ use crate::finding::Level;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Prose {
-    todo: Pattern,
-    provisional: Pattern,
-    unimplemented: Pattern,
+    pub todo: Pattern,
+    pub provisional: Pattern,
+    pub unimplemented: Pattern,
     delegated: Pattern,
-    elision: Pattern,
+    pub elision: Pattern,
     fake_data: Names,
     pub configuration: Pattern,
     pub logging: Names,
@@ -221,12 +221,7 @@ impl<'d> Scan<'d> {
             ["rate", "size", "count", "index", "interval", "time", "timers"].contains(&last.as_str())
         });
         let function = function_name(name);
-        if parts.len() < 2
-            || is_measure
-            || !is_fake(&parts[..2].join(" "))
-            || name.slot() == Slot::Target
-            || function.is_empty()
-        {
+        if parts.len() < 2 || is_measure || !is_fake(&parts[..2].join(" ")) || name.slot() == Slot::Target {
             return;
         }
         if is_fake(function) || is_fake(&self.document.path) || !self.is_source(name) {

@@ -10,6 +10,14 @@ use crate::finding::Level;
 pub struct MarkerTables {
     /// For each rule, the first one that matches counts.
     pub directive: Vec<Directive>,
+    /// Code, outside comments, that could be part of a marker. Edits that show none are not parsed.
+    pub signs: Pattern,
+    pub signs_in_source: Pattern,
+    pub signs_when_removed: Pattern,
+    /// Text that calls for parsing all of a source file.
+    pub whole_file_signs: Pattern,
+    /// Words of a statement that handles errors, which is parsed whole or not at all.
+    pub handler_words: Names,
     /// Types that turn checking off.
     pub any_types: Names,
     /// Types that are as bad as those in a cast, or halfway through a double cast.

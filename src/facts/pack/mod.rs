@@ -1,6 +1,7 @@
 //! The rule packs: what the engine knows about each language, as data from `rules/`.
 
 mod markers;
+mod names;
 mod pattern;
 mod syntax;
 mod tests;
@@ -10,6 +11,7 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 
 pub use markers::{Carrier, Directive, MarkerTables};
+pub use names::Names;
 pub use pattern::Pattern;
 pub use syntax::{Grammar, SyntaxTables};
 pub use tests::{Effect, Examples, TestTables};
@@ -80,36 +82,4 @@ impl Pack {
 /// Parses embedded data, which the tests prove valid.
 pub fn load<T: DeserializeOwned>(source: &str) -> T {
     toml::from_str(source).unwrap_or_else(|error| panic!("a file in rules/ is not valid: {error}"))
-}
-
-/// A list of names, written in the packs as one string with spaces between them.
-#[derive(Debug, Default, serde::Deserialize)]
-#[serde(from = "String")]
-pub struct Names(Vec<Box<str>>);
-
-impl From<String> for Names {
-    fn from(text: String) -> Self {
-        Self(text.split_whitespace().map(Box::from).collect())
-    }
-}
-
-impl Names {
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|name| &**name)
-    }
-
-    /// A `*` at either end of an entry stands for any text.
-    pub fn has(&self, name: &str) -> bool {
-        self.iter().any(|entry| match (entry.strip_prefix('*'), entry.strip_suffix('*')) {
-            (Some(rest), Some(_)) => name.contains(rest.trim_end_matches('*')),
-            (Some(ending), None) => name.ends_with(ending),
-            (None, Some(start)) => name.starts_with(start),
-            (None, None) => entry == name,
-        })
-    }
-
-    /// Whether `text` holds one of the entries.
-    pub fn occur_in(&self, text: &str) -> bool {
-        self.iter().any(|entry| text.contains(entry))
-    }
 }

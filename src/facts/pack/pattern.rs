@@ -28,6 +28,12 @@ impl Pattern {
         }
     }
 
+    /// Where each match of the regex starts.
+    pub fn starts<'t>(&'t self, text: &'t str) -> impl Iterator<Item = usize> + 't {
+        let regex = self.is.as_ref().map(|source| self.compiled.get_or_init(|| compile(source)));
+        regex.into_iter().flat_map(|regex| regex.find_iter(text.as_bytes())).map(|found| found.start())
+    }
+
     /// The quick half of `matches`.
     pub fn may_match(&self, text: &str) -> bool {
         self.has.as_ref().map_or(self.is.is_some(), |words| words.occur_in(text))

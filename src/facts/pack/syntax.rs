@@ -19,8 +19,8 @@ pub struct SyntaxTables {
     /// Other spellings of operators and constants.
     pub spellings: FxHashMap<String, String>,
     pub line_comment: String,
-    /// Quotes of strings that may span lines.
-    pub long_quotes: Names,
+    /// The quote of strings that may span lines.
+    pub long_quote: String,
     /// Whether indentation, not a closing bracket, ends a block.
     pub indented_blocks: bool,
     /// Whether a block's last expression is its value.
@@ -43,6 +43,14 @@ pub struct Starts {
     pub decorator: Vec<String>,
     /// Keywords that come before a declared name.
     pub declaration: Names,
+    /// Words that make a statement beside the tests act on all of them.
+    pub far_reaching: Names,
+    /// Parts of the names of values that checks rest on.
+    pub checked_values: Names,
+    /// Tests, suites and checks in their simplest forms, and words that rule those out.
+    pub plain_test: Vec<String>,
+    pub plain_check: Vec<String>,
+    pub unplain: Names,
     /// Text that shows that a source file holds tests.
     pub tests_in_source: Vec<String>,
     /// Where the tests begin in a source file.

@@ -1,18 +1,45 @@
 //! The script blocks of a single-file component.
 
-/// The text with everything outside `<script>` elements blanked, so that positions stay true.
+/// The text with the markup around `<script>` elements blanked, so that positions stay true.
 pub fn scripts(text: &str) -> String {
     let mut code = String::with_capacity(text.len());
-    let blank = |code: &mut String, markup: &str| {
-        code.extend(markup.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }))
-    };
     while let Some(start) = body_start(text, code.len()) {
         let end = text[start..].find("</script").map_or(text.len(), |at| start + at);
-        let markup = &text[code.len()..start];
-        blank(&mut code, markup);
+        push_markup(&text[code.len()..start], &mut code);
         code.push_str(&text[start..end]);
     }
+    push_markup(&text[code.len()..], &mut code);
     code
+}
+
+/// Blanks markup, except for the expressions in it that hold a cast.
+fn push_markup(markup: &str, code: &mut String) {
+    let blank =
+        |code: &mut String, text: &str| code.extend(text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+    let mut done = 0;
+    for (at, _) in markup.match_indices(" as ") {
+        if let Some(expression) = expression_around(markup, at).filter(|found| found.start > done) {
+            blank(code, &markup[done..expression.start - 1]);
+            code.extend([";", &markup[expression.clone()], ";"]);
+            done = expression.end + 1;
+        }
+    }
+    blank(code, &markup[done..]);
+}
+
+/// The bound attribute or the interpolation, on one line, that holds a byte.
+fn expression_around(markup: &str, at: usize) -> Option<std::ops::Range<usize>> {
+    let line_start = markup[..at].rfind('\n').map_or(0, |end| end + 1);
+    let (before, after) = (&markup[line_start..at], markup[at..].lines().next()?);
+    if let Some((attribute, value)) = before.rsplit_once("=\"").filter(|(_, value)| !value.contains('"')) {
+        let is_bound = attribute.rsplit(' ').next()?.starts_with([':', '@', 'v']) && !attribute.ends_with("value")
+            || attribute.ends_with(":value");
+        return is_bound.then(|| Some(at - value.len()..at + after.find('"')?))?;
+    }
+    let open = before
+        .rfind('{')
+        .filter(|open| !before[*open..].contains('}') && !before[open + 1..].starts_with(['#', ':', '@']))?;
+    Some(line_start + open + 1..at + after.find('}')?)
 }
 
 fn body_start(text: &str, mut from: usize) -> Option<usize> {

@@ -1,327 +1,285 @@
-//! Leaves code that a change cannot affect out of the parse.
-//!
-//! Blocks are found by indentation, which is only a guess. Each one is replaced by a comment, and
-//! the guess is trusted only if the rest parses cleanly with every such comment in its place.
-
-use std::ops::Range;
-use std::sync::Arc;
+//! Which tests of an edited file the change cannot affect, so that they need no parsing.
 
 use rustc_hash::FxHashSet;
 
-use super::Document;
-use crate::change::{ChangedFile, Hunk, Side};
-use crate::facts::pack::{Grammar, SyntaxTables};
+use super::outline::{Lines, Marked, Outline, Span};
+use crate::change::ChangedFile;
+use crate::facts::pack::Names;
 use crate::facts::words;
 
-/// The text of the comment that stands for folded lines.
-pub const PLACEHOLDER: &str = "<folded>";
-/// A shorter body may be a stub, and saves little.
-const MIN_BODY_LINES: usize = 4;
+/// Suites nest no deeper than this in the outline.
+const MAX_DEPTH: usize = 24;
+/// With more changed names than this, searching for them costs more than parsing.
+const MAX_NAMES: usize = 200;
 
-/// The indentation given to a line that starts inside a string.
-const IN_STRING: usize = usize::MAX;
-
-type Lines = Range<usize>;
-
-/// Both sides of an edited file without their untouched parts, if that proves safe.
-pub fn parse(file: &ChangedFile, grammar: &'static Grammar, is_test: bool) -> Option<[Arc<Document>; 2]> {
-    let versions = [file.before.as_ref()?, file.after.as_ref()?];
-    let tables = grammar.pack.syntax();
-    let sides = [Side::Before, Side::After].map(|side| Outline::new(file.text(side), side, file.hunks(), tables));
-    let folds = plan(file, &sides, is_test);
-    if folds.is_empty() {
-        return None;
-    }
-    let parse_side = |side: usize| {
-        sides[side].parse_without(folds.iter().map(|fold| fold[side].clone()), &versions[side].path, grammar)
-    };
-    let (before, after) = rayon::join(|| parse_side(0), || parse_side(1));
-    Some([before?, after?])
-}
-
-/// A file without its tests, for the helpers in it, if that proves safe.
-pub fn parse_helpers(path: &str, text: &str, grammar: &'static Grammar) -> Option<Arc<Document>> {
-    let outline = Outline::new(text, Side::Before, &[], grammar.pack.syntax());
-    let mut folds: Vec<Lines> = Vec::new();
-    outline.untouched_tests(&outline.statements(0..outline.lines.len()), &FxHashSet::default(), &mut folds);
-    (!folds.is_empty()).then(|| outline.parse_without(folds.into_iter(), path, grammar))?
-}
-
-/// The lines to fold, on both sides.
-fn plan(file: &ChangedFile, [before, after]: &[Outline; 2], is_test: bool) -> Vec<[Lines; 2]> {
-    let tests_from = |side: &Outline| if is_test { 0 } else { side.inline_tests_start() };
-    let mut names: FxHashSet<&str> = FxHashSet::default();
-    let mut imports: [FxHashSet<(&str, &str)>; 2] = Default::default();
-    let mut statements = [before, after].map(|side| side.statements(tests_from(side)..side.lines.len()));
-    for (side, statements) in [before, after].into_iter().zip(&mut statements) {
-        side.touched_names(statements, &mut names, &mut imports[usize::from(side.side == Side::After)]);
-    }
-    names.extend(imports[0].symmetric_difference(&imports[1]).map(|(name, _)| *name));
-    while after.spread(&statements[1], &mut names) {}
-
-    let mut old_folds: Vec<Lines> = Vec::new();
-    before.untouched_tests(&statements[0], &names, &mut old_folds);
-    let old_folds: FxHashSet<Lines> = old_folds.into_iter().collect();
-    let mut folds = after.untouched_bodies(0..tests_from(after));
-    let bodies = folds.len();
-    after.untouched_tests(&statements[1], &names, &mut folds);
-
-    let hunks = file.hunks();
-    let both = folds.into_iter().enumerate().filter_map(|(index, lines)| {
-        let above = hunks[..hunks.partition_point(|hunk| hunk.after.end as usize <= lines.start)].last();
-        let start = above.map_or(lines.start, |hunk| lines.start - hunk.after.end as usize + hunk.before.end as usize);
-        let old = start..start + lines.len();
-        (index < bodies || old_folds.contains(&old)).then_some([old, lines])
-    });
-    both.collect()
-}
-
-struct Outline<'t> {
-    side: Side,
-    text: &'t str,
-    tables: &'static SyntaxTables,
-    lines: Vec<Line<'t>>,
-    /// How many edits lie above each line: changed lines count twice, and places where lines left once.
-    edits: Vec<[u32; 2]>,
-}
-
-struct Line<'t> {
-    start: usize,
-    indent: usize,
-    code: &'t str,
-}
-
-struct Statement<'t> {
-    lines: Lines,
-    class: Class<'t>,
-    inside: Vec<Statement<'t>>,
+pub struct Statement<'t> {
+    pub span: Span,
+    pub class: Class<'t>,
+    /// The statements in its blocks, where those hold tests and were looked into.
+    pub inside: Vec<Statement<'t>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Class<'t> {
+pub enum Class<'t> {
     /// With its name, where tests are declared.
     Test(&'t str),
     Suite,
     Import,
-    Comment,
     Declaration(&'t str),
     Other,
 }
 
-impl<'t> Outline<'t> {
-    fn new(text: &'t str, side: Side, hunks: &[Hunk], tables: &'static SyntaxTables) -> Self {
-        let (mut start, mut in_string) = (0, false);
-        let line_of = |line: &'t str| {
-            let code = line.trim_ascii_start();
-            // The lines of a long string belong to the statement that opens it, however they are indented.
-            let indent = if in_string { IN_STRING } else { line.len() - code.len() };
-            if in_string || !(code.starts_with(&tables.line_comment) || code.starts_with(['*', '/'])) {
-                let quotes = tables
-                    .long_quotes
-                    .iter()
-                    .flat_map(|quote| code.match_indices(quote))
-                    .filter(|(at, _)| !code[..*at].ends_with('\\'));
-                in_string ^= quotes.count() % 2 == 1;
+/// Splits lines into statements, and those that `opens` accepts into theirs.
+pub fn statements<'t>(
+    outline: &Outline<'t>,
+    within: Lines,
+    opens: &dyn Fn(&Span) -> bool,
+    depth: usize,
+) -> Vec<Statement<'t>> {
+    let starts = &outline.tables.starts;
+    let statement = |span: Span| {
+        let head = outline.lines[span.head].code;
+        let name = words::of(head).find(|word| !starts.declaration.has(word)).unwrap_or("");
+        let declares = words::of(head).next().is_some_and(|word| starts.declaration.has(word))
+            && !head.contains("} =")
+            && !head.contains("] =")
+            && !name.is_empty();
+        let class = match () {
+            _ if outline.starts_with(span.head, &starts.suite) => Class::Suite,
+            _ if (span.lines.start..=span.head).any(|line| outline.starts_with(line, &starts.test)) => {
+                Class::Test(if declares { name } else { "" })
             }
-            start += line.len();
-            Line { start: start - line.len(), indent, code: code.trim_ascii_end() }
+            _ if outline.starts_with(span.head, &starts.import) => Class::Import,
+            _ if declares => Class::Declaration(name),
+            _ => Class::Other,
         };
-        let lines: Vec<Line> = text.split_inclusive('\n').map(line_of).collect();
-        let mut edits = vec![[0, 0]; lines.len() + 2];
-        for range in hunks.iter().map(|hunk| hunk.lines(side)) {
-            range.clone().for_each(|line| edits[line as usize + 1][0] = 1);
-            edits[range.start as usize + 1][1] = 1;
+        let holds_tests = || {
+            class == Class::Suite || (span.head + 1..span.lines.end).any(|line| outline.starts_with(line, &starts.test))
+        };
+        let is_open =
+            !matches!(class, Class::Test(_) | Class::Import) && depth < MAX_DEPTH && opens(&span) && holds_tests();
+        let bodies = if is_open { outline.bodies(&span) } else { Vec::new() };
+        let inside = bodies.into_iter().flat_map(|body| statements(outline, body, opens, depth + 1)).collect();
+        Statement { span, class, inside }
+    };
+    outline.statements(within).into_iter().map(statement).collect()
+}
+
+/// Adds the tests and suites that `is_wanted` turns down to `folds`, in order.
+pub fn unwanted_tests(all: &[Statement], is_wanted: &dyn Fn(&Lines) -> bool, folds: &mut Vec<Lines>) {
+    for statement in all {
+        if matches!(statement.class, Class::Test(_) | Class::Suite) && !is_wanted(&statement.span.lines) {
+            folds.push(statement.span.lines.clone());
+        } else {
+            unwanted_tests(&statement.inside, is_wanted, folds);
         }
-        for at in 1..edits.len() {
-            edits[at] = [0, 1].map(|kind| edits[at][kind] + edits[at - 1][kind]);
+    }
+}
+
+/// One side of an edited file, from its first line of tests.
+pub struct Side<'a, 't> {
+    pub outline: &'a Outline<'t>,
+    pub edits: Marked,
+    pub statements: Vec<Statement<'t>>,
+}
+
+impl<'a, 't> Side<'a, 't> {
+    pub fn new(outline: &'a Outline<'t>, file: &ChangedFile, side: crate::change::Side, first_line: usize) -> Self {
+        let edits = Marked::edits(outline.lines.len(), file.hunks(), side);
+        let statements = statements(outline, first_line..outline.lines.len(), &|span| edits.touches(&span.lines), 0);
+        Self { outline, edits, statements }
+    }
+
+    /// Whether an edit touches a statement outside its blocks.
+    fn is_head_touched(&self, statement: &Statement) -> bool {
+        let heading = statement.span.lines.start
+            ..statement.inside.first().map_or(statement.span.lines.end, |first| first.span.lines.start);
+        let is_written =
+            |line: &usize| !self.outline.lines[*line].code.is_empty() && !self.outline.lines[*line].is_prose;
+        match statement.inside.is_empty() {
+            true => self.edits.touches(&heading),
+            false => heading
+                .chain(self.outline.own_lines(&statement.span))
+                .filter(is_written)
+                .any(|line| self.edits.count(&(line..line + 1)) > 0),
         }
-        Self { side, text, tables, lines, edits }
     }
 
-    /// Whether one of these lines changed, or lines were taken out between them.
-    fn is_touched(&self, lines: &Lines) -> bool {
-        self.edits[lines.end][0] > self.edits[lines.start][0]
-            || self.edits[lines.end][1] > self.edits[lines.start + 1][1]
+    /// The names that edited imports bind, each with its module.
+    fn touched_imports(&self) -> FxHashSet<(&'t str, &'t str)> {
+        let imports = self
+            .statements
+            .iter()
+            .filter(|statement| statement.class == Class::Import && self.edits.touches(&statement.span.lines));
+        let bindings = |text: &'t str| {
+            let mut parts = text.split(['"', '\'']);
+            let (bound, module) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
+            words::of(bound)
+                .filter(|word| !["import", "from", "type", "use", "as"].contains(word))
+                .map(move |name| (name, module))
+        };
+        imports
+            .map(|statement| self.code_of(statement))
+            .filter(|text| !text.starts_with("import type"))
+            .flat_map(bindings)
+            .collect()
     }
 
-    fn offset(&self, line: usize) -> usize {
-        self.lines.get(line).map_or(self.text.len(), |line| line.start)
+    fn code_of(&self, statement: &Statement) -> &'t str {
+        self.outline.text_of(&(statement.span.head..statement.span.lines.end))
     }
 
-    fn text_of(&self, lines: &Lines) -> &'t str {
-        &self.text[self.offset(lines.start)..self.offset(lines.end)]
-    }
-
-    fn inline_tests_start(&self) -> usize {
-        let is_start =
-            |line: &Line| self.tables.starts.inline_tests.as_ref().is_some_and(|start| line.code.starts_with(start));
-        self.lines.iter().position(is_start).unwrap_or(self.lines.len())
-    }
-
-    fn opens_block(&self, line: usize) -> bool {
-        self.lines[line].code.ends_with(if self.tables.indented_blocks { ':' } else { '{' })
-            && !self.is_comment(line)
-            && self.lines[line].indent != IN_STRING
-    }
-
-    fn is_comment(&self, line: usize) -> bool {
-        [self.tables.line_comment.as_str(), "/*", "*"].iter().any(|start| self.lines[line].code.starts_with(start))
-    }
-
-    /// The insides of the blocks that no edit touches.
-    fn untouched_bodies(&self, within: Lines) -> Vec<Lines> {
-        let mut folds: Vec<Lines> = Vec::new();
-        let mut line = within.start;
-        while line < within.end {
-            let indent = self.lines[line].indent;
-            let is_end = |at: &usize| {
-                self.is_touched(&(line..at + 1))
-                    || (!self.lines[*at].code.is_empty() && self.lines[*at].indent <= indent)
-            };
-            let end = self.opens_block(line).then(|| (line + 1..within.end).find(is_end)).flatten();
-            let closes = |end: usize| self.tables.indented_blocks || self.lines[end].code.starts_with('}');
-            match end.filter(|end| end - line > MIN_BODY_LINES && !self.is_touched(&(line..end + 1)) && closes(*end)) {
-                Some(end) => {
-                    folds.push(line + 1..end);
-                    line = end;
-                }
-                None => line += 1,
+    /// The names that a statement gives a value which checks could rest on: not an object that a call sets up.
+    fn names_set_by(&self, statement: &Statement<'t>) -> Vec<&'t str> {
+        let starts = &self.outline.tables.starts;
+        let is_set_up = |line: &str| {
+            let Some((target, value)) = line.split_once(" = ") else { return line.trim_start().starts_with("let ") };
+            let callee = value.trim_start_matches("await ").trim_start_matches("new ").split('(').next().unwrap_or("");
+            let is_call = value.contains('(')
+                && callee.starts_with(char::is_alphabetic)
+                && !callee.contains(' ')
+                && !matches!(callee, "function" | "require");
+            is_call
+                && !starts.checked_values.occur_in(target)
+                && !starts.far_reaching.occur_in(line)
+                && !value.contains(".extend")
+                && !value.contains("([")
+        };
+        match statement.class {
+            Class::Test(name) => vec![name],
+            Class::Declaration(name)
+                if statement.inside.is_empty() && !is_set_up(self.outline.lines[statement.span.head].code) =>
+            {
+                vec![name]
             }
-        }
-        folds
-    }
-
-    /// Splits lines into statements, and touched suites into theirs.
-    fn statements(&self, within: Lines) -> Vec<Statement<'t>> {
-        let starts_with =
-            |line: usize, starts: &[String]| starts.iter().any(|start| self.lines[line].code.starts_with(start));
-        let mut written = within.filter(|line| !self.lines[*line].code.is_empty()).peekable();
-        let mut statements: Vec<Statement> = Vec::new();
-        while let Some(first) = written.next() {
-            let indent = self.lines[first].indent;
-            let (mut head, mut last) = (first, first);
-            while let Some(&line) = written.peek() {
-                let continues =
-                    self.lines[line].indent > indent || self.lines[line].code.starts_with([')', ']', '}', '.', '`']);
-                if !continues && !starts_with(head, &self.tables.starts.decorator) {
-                    break;
-                }
-                (head, last) = (if continues { head } else { line }, line);
-                written.next();
+            Class::Other if statement.inside.is_empty() => {
+                let assignments = self
+                    .code_of(statement)
+                    .lines()
+                    .filter(|line| !is_set_up(line))
+                    .filter_map(|line| line.split_once(" = "));
+                let is_local = |targets: &str| {
+                    targets.starts_with(' ')
+                        && words::of(targets).next().is_some_and(|word| starts.declaration.has(word))
+                };
+                assignments
+                    .filter(|(targets, _)| !is_local(targets))
+                    .flat_map(|(targets, _)| words::of(targets))
+                    .filter(|word| !starts.declaration.has(word))
+                    .collect()
             }
-            let starts = &self.tables.starts;
-            let name = words::of(self.lines[head].code).find(|word| !starts.declaration.has(word)).unwrap_or("");
-            let declares = words::of(self.lines[head].code).next().is_some_and(|word| starts.declaration.has(word));
-            let class = match () {
-                _ if self.is_comment(head) && !self.lines[head].code.contains("build") => Class::Comment,
-                _ if starts_with(head, &starts.suite) => Class::Suite,
-                _ if (first..=head).any(|line| starts_with(line, &starts.test)) => {
-                    Class::Test(if declares { name } else { "" })
-                }
-                _ if starts_with(head, &starts.import) => Class::Import,
-                _ if declares && !self.lines[head].code.contains(" {") | !self.lines[head].code.contains("} =") => {
-                    Class::Declaration(name)
-                }
-                _ => Class::Other,
-            };
-            let lines = first..last + 1;
-            let opens = class == Class::Suite && self.opens_block(head) && !self.is_touched(&(first..head + 1));
-            let body = head + 1..last + usize::from(self.tables.indented_blocks);
-            let intact = opens && indent < 64 && (self.tables.indented_blocks || !self.is_touched(&(last..last + 1)));
-            let inside = if intact && self.is_touched(&lines) { self.statements(body) } else { Vec::new() };
-            statements.push(Statement { lines, class, inside });
-        }
-        statements
-    }
-
-    /// Collects the names whose meaning an edit may have changed.
-    fn touched_names(
-        &self,
-        all: &[Statement<'t>],
-        names: &mut FxHashSet<&'t str>,
-        imports: &mut FxHashSet<(&'t str, &'t str)>,
-    ) {
-        for statement in all.iter().filter(|statement| self.is_touched(&statement.lines)) {
-            match statement.class {
-                Class::Declaration(name) | Class::Test(name) if !name.is_empty() => _ = names.insert(name),
-                Class::Import => {
-                    let text = self.text_of(&statement.lines);
-                    let mut parts = text.split(['"', '\'']);
-                    let (bound, module) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
-                    imports.extend(
-                        words::of(bound)
-                            .filter(|word| !["import", "from", "type", "use", "as"].contains(word))
-                            .map(|name| (name, module)),
-                    );
-                }
-                _ => self.touched_names(&statement.inside, names, imports),
-            }
+            _ => Vec::new(),
         }
     }
 
-    fn mentions(&self, statement: &Statement, names: &FxHashSet<&str>) -> bool {
-        !names.is_empty() && words::of(self.text_of(&statement.lines)).any(|word| names.contains(word))
+    /// Whether an edit of a statement beside the tests acts on all of them, as a skip in a hook or a mock does.
+    pub fn reaches_far(&self, statement: &Statement, words: &Names) -> bool {
+        let lines = || {
+            statement
+                .span
+                .lines
+                .clone()
+                .filter(|line| self.edits.count(&(*line..line + 1)) > 0)
+                .map(|line| self.outline.lines[line].code)
+        };
+        let leaves = ["if", "return", "throw", "/*"]
+            .iter()
+            .any(|start| self.outline.lines[statement.span.head].code.starts_with(start));
+        // An edit anywhere in a hook can keep its checks from running.
+        let holds_checks =
+            || self.outline.tables.starts.plain_check.iter().any(|check| self.code_of(statement).contains(check));
+        statement.class == Class::Other
+            && statement.inside.is_empty()
+            && self.edits.touches(&statement.span.lines)
+            && (leaves
+                || lines().any(|line| words.occur_in(line))
+                || holds_checks() && !self.code_of(statement).contains("it("))
     }
 
-    /// Adds the declarations that rest on those names, and says whether there were any.
-    fn spread(&self, all: &[Statement<'t>], names: &mut FxHashSet<&'t str>) -> bool {
-        all.iter().fold(false, |grew, statement| match statement.class {
-            Class::Declaration(name) if !names.contains(name) && self.mentions(statement, names) => names.insert(name),
-            _ => self.spread(&statement.inside, names) || grew,
-        })
-    }
-
-    fn untouched_tests(&self, all: &[Statement], names: &FxHashSet<&str>, folds: &mut Vec<Lines>) {
-        let is_affected = |statement: &Statement| self.is_touched(&statement.lines) || self.mentions(statement, names);
-        // A hook, a mock or an early return acts on every test beside it.
-        if all.iter().any(|statement| statement.class == Class::Other && is_affected(statement)) {
+    /// `outer` are the names from around these statements whose meaning an edit may have changed.
+    fn untouched_tests(&self, all: &[Statement<'t>], outer: &[&'t str], folds: &mut Vec<Lines>) {
+        if all.iter().any(|statement| self.reaches_far(statement, &self.outline.tables.starts.far_reaching)) {
             return;
         }
-        for statement in all.iter().filter(|statement| matches!(statement.class, Class::Test(_) | Class::Suite)) {
-            if !is_affected(statement) {
-                folds.push(statement.lines.clone());
-            } else if !self.mentions(
-                &Statement {
-                    lines: statement.lines.start..statement.lines.start + 1,
-                    inside: Vec::new(),
-                    ..*statement
-                },
-                names,
-            ) {
-                self.untouched_tests(&statement.inside, names, folds);
+        let is_touched = |statement: &Statement| self.edits.touches(&statement.span.lines);
+        let mentions =
+            |lines: &Lines, names: &[&str]| names.iter().any(|name| words::occurs(name, self.outline.text_of(lines)));
+        let mut names: Vec<&str> = outer
+            .iter()
+            .copied()
+            .chain(all.iter().filter(|it| is_touched(it)).flat_map(|it| self.names_set_by(it)))
+            .collect();
+        // A declaration that rests on such a name is one too.
+        let mut known = 0;
+        while known < names.len() && names.len() < MAX_NAMES {
+            let resting = all.iter().filter(|it| {
+                !matches!(it.class, Class::Test(_) | Class::Suite) && mentions(&it.span.lines, &names[known..])
+            });
+            let found: Vec<&str> =
+                resting.flat_map(|it| self.names_set_by(it)).filter(|name| !names.contains(name)).collect();
+            known = names.len();
+            names.extend(found);
+        }
+        names.retain(|name| !name.is_empty());
+        for statement in all.iter().filter(|_| names.len() < MAX_NAMES) {
+            let Span { lines, head } = &statement.span;
+            if matches!(statement.class, Class::Test(_) | Class::Suite)
+                && !is_touched(statement)
+                && !mentions(lines, &names)
+            {
+                folds.push(lines.clone());
+            } else if !mentions(&(*head..head + 1), &names) {
+                // A suite that is only mentioned was not looked into before.
+                let opened = (!is_touched(statement) && statement.class == Class::Suite)
+                    .then(|| self.outline.bodies(&statement.span));
+                let inside: Vec<Statement> = opened
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|body| statements(self.outline, body, &|_| false, 0))
+                    .collect();
+                if !self.is_head_touched(statement) {
+                    self.untouched_tests(
+                        if is_touched(statement) { &statement.inside } else { &inside },
+                        &names,
+                        folds,
+                    );
+                }
             }
         }
     }
+}
 
-    fn parse_without(
-        &self,
-        folds: impl Iterator<Item = Lines>,
-        path: &str,
-        grammar: &'static Grammar,
-    ) -> Option<Arc<Document>> {
-        let (text, placeholders) = self.without(folds);
-        let document = Document::parse(path, &text.into(), grammar).ok()?;
-        let in_place = placeholders.iter().all(|at| document.comments_in(*at..at + 1).len() == 1);
-        (in_place && !document.has_errors).then_some(document)
-    }
+/// Whether the edits do no more than rearrange imports.
+pub fn only_sorts_imports(sides: &[Side; 2]) -> bool {
+    let is_plain_import = |side: &Side, statement: &Statement| {
+        let text = side.outline.text_of(&statement.span.lines);
+        statement.class == Class::Import
+            && !text.contains(&side.outline.tables.line_comment)
+            && !text.contains("/*")
+            && statement.span.head == statement.span.lines.start
+    };
+    let touches_only_imports =
+        |side: &Side| side.statements.iter().all(|it| !side.edits.touches(&it.span.lines) || is_plain_import(side, it));
+    sides.iter().all(touches_only_imports)
+        && sides[0].touched_imports() == sides[1].touched_imports()
+        && sides.iter().any(|side| !side.touched_imports().is_empty())
+}
 
-    /// The text with each fold replaced by a comment and blank lines, and where those comments start.
-    fn without(&self, folds: impl Iterator<Item = Lines>) -> (String, Vec<usize>) {
-        let (mut text, mut placeholders, mut next) = (String::new(), Vec::new(), 0);
-        for fold in folds {
-            text.push_str(self.text_of(&(next..fold.start)));
-            let indent = self.lines[fold.clone()].iter().find(|line| !line.code.is_empty() && line.indent != IN_STRING);
-            text.push_str(indent.map_or("", |line| &self.text[line.start..line.start + line.indent]));
-            if self.tables.indented_blocks {
-                // A block there must hold a statement.
-                text.push_str("... ");
-            }
-            placeholders.push(text.len());
-            text.extend([self.tables.line_comment.as_str(), PLACEHOLDER]);
-            text.extend(std::iter::repeat_n('\n', fold.len()));
-            next = fold.end;
-        }
-        text.push_str(self.text_of(&(next..self.lines.len())));
-        (text, placeholders)
-    }
+/// The untouched tests, as the same lines on each side.
+pub fn untouched_tests(file: &ChangedFile, sides: &[Side; 2]) -> [Vec<Lines>; 2] {
+    let imports = sides.each_ref().map(Side::touched_imports);
+    let names: Vec<&str> = imports[0].symmetric_difference(&imports[1]).map(|(name, _)| *name).collect();
+    let [before, after] = [0, 1].map(|side| {
+        let mut folds: Vec<Lines> = Vec::new();
+        sides[side].untouched_tests(&sides[side].statements, &names, &mut folds);
+        folds
+    });
+    let (hunks, before) = (file.hunks(), before.into_iter().collect::<FxHashSet<Lines>>());
+    let on_both_sides = after.into_iter().filter_map(|lines| {
+        let above = hunks[..hunks.partition_point(|hunk| hunk.after.end as usize <= lines.start)].last();
+        let start = above.map_or(lines.start, |hunk| lines.start - hunk.after.end as usize + hunk.before.end as usize);
+        Some((before.get(&(start..start + lines.len()))?.clone(), lines))
+    });
+    let (before, after) = on_both_sides.unzip();
+    [before, after]
 }

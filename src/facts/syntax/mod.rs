@@ -4,9 +4,12 @@
 //! a query does, and nothing after it needs to know a grammar.
 
 mod embedded;
+pub mod focus;
 pub mod fold;
 mod kinds;
 mod lower;
+pub mod outline;
+pub mod plain_tests;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::{self, KEYWORDS};
 use crate::facts::term::{CONTEXT, Form, THROWN, Term};
-use crate::facts::words;
+use crate::facts::{is_touched, words};
 
 /// Helpers are entered this many calls deep, callbacks included.
 const MAX_CALL_DEPTH: usize = 40;
@@ -65,7 +65,9 @@ impl Walker<'_> {
         if let Some(result) = self.special_call(&callee, &arguments, node, first_check) {
             return result;
         }
-        if let Some(result) = self.helper_call(&callee, &arguments, first_check) {
+        if let Some(result) =
+            self.is_worth_entering(&callee, node).then(|| self.helper_call(&callee, &arguments, first_check)).flatten()
+        {
             return result;
         }
         let first_inner = self.run.test.checks.len();
@@ -170,7 +172,11 @@ impl Walker<'_> {
             }
             Effect::Swallow => {
                 let forced: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();
-                let holder = node.ancestors().find(|holder| holder.kind() != Kind::Await);
+                let holder = node.ancestors().find(|holder| {
+                    holder.kind() != Kind::Await
+                        && !(matches!(holder.kind(), Kind::Call | Kind::Member)
+                            && holder.text().trim_end_matches("()").ends_with(".ok"))
+                });
                 if holder.is_some_and(|holder| holder.kind() == Kind::Block || holder.text_of(Slot::Target) == "_") {
                     self.mute_all(first_check..self.run.test.checks.len(), Mute::Caught);
                 }
@@ -194,6 +200,17 @@ impl Walker<'_> {
 
     fn may_check_or_declare(&self, callback: &Term) -> bool {
         matches!(self.closure(callback), Some(Closure::Function { place, .. }) if place.node().descendants().any(|node| node.kind() == Kind::Call))
+    }
+
+    /// A suite that another file declares is judged in that file, unless the call that brings it in is edited.
+    fn is_worth_entering(&self, callee: &Term, call: Node) -> bool {
+        let is_edited = || {
+            self.library.change.file(&call.document.path).is_some_and(|file| is_touched(file, self.side, &call.site()))
+        };
+        self.run.is_test
+            || callee.form() != Form::Import
+            || call.parent().is_none_or(|holder| holder.kind() != Kind::Block)
+            || is_edited()
     }
 
     /// Enters a function or a class that the tests' own code defines.
@@ -284,7 +301,9 @@ impl Walker<'_> {
             if let Some(receiver) = &receiver {
                 walker.tables.receivers.iter().for_each(|name| walker.scopes.declare(name, receiver.clone()));
             }
-            node.all(Slot::Receiver).for_each(|name| walker.bind(name, Term::name(CONTEXT), Binding::Substitute));
+            node.all(Slot::Receiver).for_each(|name| {
+                walker.bind(name, receiver.clone().unwrap_or_else(|| Term::name(CONTEXT)), Binding::Substitute)
+            });
             bind(walker, node);
             match node.get(Slot::Body) {
                 Some(body) if body.kind() != Kind::Block => walker.returned = Some(walker.expression(body, true)),

@@ -176,7 +176,10 @@ impl Walker<'_> {
             && node.document.pack().syntax().indented_blocks
             && self.scopes.get(&format!("test {suite} {name}")).is_some()
         {
-            self.declared.retain(|earlier| earlier.suite != suite || earlier.title != name);
+            self.declared
+                .iter_mut()
+                .filter(|earlier| earlier.suite == suite && earlier.title == name)
+                .for_each(|earlier| earlier.marks.is_uncollected = true);
         }
         self.scopes.declare(&format!("test {suite} {name}"), body.clone());
         let outer_row = self.run.row.clone();

@@ -2,11 +2,12 @@
 
 use super::bindings::Binding;
 use super::walker::Walker;
-use super::{Action, Guard, Mute, Row};
+use super::{Action, Guard, Limit, Mute, Row};
 use crate::facts::claim::Claim;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, Term};
+use crate::facts::words;
 
 /// A longer table is walked once, for an unknown row.
 const MAX_ROWS: usize = 20_000;
@@ -92,7 +93,20 @@ impl Walker<'_> {
                 self.declaration(node)
             }
             Kind::Decorator => {}
-            Kind::Defer => node.children().for_each(|call| _ = self.expression(call, true)),
+            Kind::Defer => {
+                let (failures, checks) =
+                    (self.run.failures, self.run.test.checks.iter().filter(|check| check.is_live()).count());
+                node.children().for_each(|call| _ = self.expression(call, true));
+                let recovers =
+                    node.descendants().any(|call| self.tables.calls.of(call.called_name()).contains(&Effect::Swallow));
+                if recovers
+                    && self.run.failures == failures
+                    && self.run.test.checks.iter().filter(|check| check.is_live()).count() == checks
+                    && self.stack.len() == 1
+                {
+                    self.run.mute = Some(Mute::Caught);
+                }
+            }
             _ if !self.in_test_code => {}
             _ => {
                 let is_value = is_tail(node);
@@ -269,6 +283,14 @@ impl Walker<'_> {
 
     fn repeat(&mut self, node: Node) {
         node.all(Slot::Init).for_each(|start| _ = self.statement(start));
+        let header =
+            node.get(Slot::Body).map_or("", |body| &node.document.text[node.bytes().start..body.bytes().start]);
+        if self.run.is_test
+            && words::of(header).any(|word| ["attempt", "attempts", "retry", "retries", "tries"].contains(&word))
+        {
+            let site = node.document.site(node.bytes().start..node.bytes().start + header.len());
+            self.current_marks().limits.push(Limit { site, is_retry: true, value: Term::name("loop") });
+        }
         let targets: Vec<Node> = node.all(Slot::Target).collect();
         let Some(table) = node.get(Slot::Value).map(|table| self.value(table)) else {
             let depth = self.run.guards.len();

@@ -1,11 +1,13 @@
 //! Imports and exports, and following a name into the test code of another file.
 
+use super::Mock;
 use super::walker::{Run, Suite, Walker};
-use crate::facts::literal;
 use crate::facts::modules::Target;
+use crate::facts::pack::Effect;
 use crate::facts::roles::Role;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{CONTEXT, Form, Origin, Term, WHOLE_MODULE};
+use crate::facts::{literal, words};
 
 /// Re-exports are followed this far.
 const MAX_HOPS: usize = 6;
@@ -35,6 +37,13 @@ impl Walker<'_> {
                 .for_each(|it| _ = self.statement(it));
         }
         let module = node.get(Slot::Source).map_or("".into(), |source| literal::string(source.text()));
+        // An attribute can swap an import for its mock.
+        for attribute in node.decorators().into_iter().filter(|it| {
+            it.first().is_some_and(|call| self.tables.calls.of(call.called_name()).contains(&Effect::Patch))
+        }) {
+            let names = words::of(node.text()).last().map(str::to_owned).into_iter().collect();
+            self.current_marks().mocks.push(Mock { site: attribute.site(), files: Vec::new(), names });
+        }
         let names: Vec<Node> = node.children().filter(|child| child.slot() != Slot::Source).collect();
         match &self.tables.module_separator {
             Some(separator) => names.into_iter().for_each(|name| self.import_path(&module, separator, name)),

@@ -185,14 +185,13 @@ impl Walker<'_> {
                 Excuse::None,
             ),
             Effect::Conditional => {
-                for inner in arguments
+                let all = arguments
                     .iter()
-                    .skip(1)
-                    .flat_map(|it| if it.is(Form::Map, KEYWORDS) { it.parts() } else { std::slice::from_ref(it) })
-                {
-                    if self.tables.calls.of(inner.text()).contains(&Effect::Skip) {
-                        skip(self, first.cloned(), Excuse::None);
-                    }
+                    .flat_map(|it| if it.is(Form::Map, KEYWORDS) { it.parts() } else { std::slice::from_ref(it) });
+                let (skips, others): (Vec<&Term>, Vec<&Term>) =
+                    all.partition(|it| self.tables.calls.of(it.text()).contains(&Effect::Skip));
+                if !skips.is_empty() {
+                    skip(self, others.first().copied().cloned(), Excuse::None);
                 }
             }
             Effect::Focus if first.is_none_or(|value| value.truth() != Some(false)) => {

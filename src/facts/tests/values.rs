@@ -234,6 +234,13 @@ impl Walker<'_> {
         let (scope, outside) = match self.closure(owner) {
             Some(Closure::Object { scope, outside }) => (*scope, outside.clone()),
             _ if owner.is(Form::Name, CONTEXT) => (self.scopes.current, owner.clone()),
+            // A value of a type that the tests declare themselves.
+            _ if owner.form() == Form::Map
+                && self.scopes.get(&format!("type {}", owner.text())).is_some()
+                && self.scopes.get(&own(key)).is_some() =>
+            {
+                (self.scopes.current, owner.clone())
+            }
             // A library may export itself under its own name.
             _ if owner.is(Form::Name, key) && owner.written().is_none() => return owner.clone(),
             _ if owner.is(Form::Name, "") => {

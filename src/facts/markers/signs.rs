@@ -1,0 +1,66 @@
+//! Text that could be part of a marker. Where an edit shows none, its code needs no parsing.
+
+use super::stubs::PROSE;
+use crate::change::{ChangedFile, Side};
+use crate::facts::SIDES;
+use crate::facts::pack::{MarkerTables, Pattern};
+use crate::facts::syntax::outline::{Lines, Outline};
+
+/// The lines that show a sign, in order. Some signs count only where they are taken out.
+pub fn signs(outline: &Outline, within: Lines, tables: &MarkerTables, is_removed: bool) -> Vec<usize> {
+    let removed = is_removed.then_some(&tables.signs_when_removed);
+    lines_with(outline, within, tables, [&tables.signs, &tables.signs_in_source].into_iter().chain(removed))
+}
+
+/// The same in test code, where fewer things are markers.
+pub fn signs_in_test(outline: &Outline, within: Lines, tables: &MarkerTables) -> Vec<usize> {
+    lines_with(outline, within, tables, std::iter::once(&tables.signs))
+}
+
+fn lines_with<'p>(
+    outline: &Outline,
+    within: Lines,
+    tables: &MarkerTables,
+    patterns: impl Iterator<Item = &'p Pattern>,
+) -> Vec<usize> {
+    let (start, text) = (outline.offset(within.start), outline.text_of(&within));
+    let in_code = patterns.flat_map(|pattern| pattern.starts(text)).map(|at| outline.line_at(start + at));
+    let is_notable = |comment: &str| {
+        let lower = comment.to_ascii_lowercase();
+        let is_directive = tables
+            .directive
+            .iter()
+            .any(|directive| directive.on == crate::facts::pack::Carrier::Comment && directive.text.may_match(comment));
+        is_directive
+            || PROSE.todo.may_match(comment)
+            || PROSE.provisional.matches(&lower)
+            || PROSE.elision.matches(&lower)
+    };
+    let comment_of = |line: usize| {
+        let code = outline.lines[line].code;
+        if outline.lines[line].is_prose {
+            Some(code)
+        } else {
+            [outline.tables.line_comment.as_str(), "/*"].iter().find_map(|start| Some(&code[code.find(start)?..]))
+        }
+    };
+    let has_comments = memchr::memchr3(b'/', b'#', b'*', text.as_bytes()).is_some();
+    let in_comments = within.filter(|line| has_comments && comment_of(*line).is_some_and(is_notable));
+    let mut lines: Vec<usize> = in_code
+        .filter(|line| !outline.lines[*line].is_prose || outline.tables.starts.inline_tests.is_some())
+        .chain(in_comments)
+        .collect();
+    lines.sort_unstable();
+    lines.dedup();
+    lines
+}
+
+/// Whether some markers of this file rest on code far from them: a test flag, an alias of `any`, or a subclass.
+pub fn needs_whole_file(file: &ChangedFile, tables: &MarkerTables) -> bool {
+    let is_stub = |side: Side| {
+        file.changed_lines(side)
+            .any(|(_, line)| line.contains("mplement") && PROSE.unimplemented.matches_any_case(line))
+    };
+    let text = file.text(Side::After);
+    tables.whole_file_signs.matches(text) || text.contains("mplement") && SIDES.into_iter().any(is_stub)
+}

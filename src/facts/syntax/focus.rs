@@ -1,0 +1,75 @@
+//! Which lines of edited source could hold a marker, and what must be parsed to understand them.
+
+use super::outline::{Lines, Marked, Outline};
+use crate::change::{ChangedFile, Side};
+use crate::facts::pack::MarkerTables;
+use crate::facts::{SIDES, markers, words};
+
+/// A shorter block is kept whole: it may be a stub, and it saves little.
+const MIN_FOLDED_BLOCK: usize = 6;
+/// A hunk of at most this many lines is looked at whole on both sides, if at all.
+const SMALL_HUNK: usize = 8;
+
+/// For each side, the lines at the edits that show a sign of a marker, and the matching places on the other side.
+pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables) -> [Marked; 2] {
+    let mut marked: [Vec<Lines>; 2] = Default::default();
+    for hunk in file.hunks() {
+        let ranges = SIDES.map(|side| hunk.lines(side).start as usize..hunk.lines(side).end as usize);
+        let signs = SIDES.map(|side| {
+            let (outline, edited) = (&outlines[side as usize], &ranges[side as usize]);
+            // A directive or a `catch` just beside an edit may cover other code now.
+            let around = edited.start.saturating_sub(1)..(edited.end + 1).min(outline.lines.len());
+            markers::signs(outline, around, tables, side == Side::Before)
+        });
+        if signs.iter().all(Vec::is_empty) {
+            continue;
+        }
+        let leading_word = |side: usize, line: usize| {
+            words::of(outlines[side].lines[line].code).find(|word| !outlines[side].tables.starts.declaration.has(word))
+        };
+        for (side, edited) in ranges.iter().enumerate() {
+            let names: Vec<Option<&str>> =
+                signs[1 - side].iter().take(64).map(|line| leading_word(1 - side, *line)).collect();
+            let is_counterpart = |line: &usize| {
+                edited.len() <= SMALL_HUNK
+                    || *line == edited.start
+                    || line + 1 == edited.end
+                    || names.contains(&leading_word(side, *line))
+            };
+            let counterparts = edited.clone().filter(|_| !names.is_empty()).filter(is_counterpart);
+            marked[side].extend(signs[side].iter().copied().chain(counterparts).map(|line| line..line + 1));
+            marked[side].push(if edited.is_empty() && outlines[side].tables.indented_blocks {
+                edited.start.saturating_sub(1)..edited.start
+            } else {
+                edited.start..edited.start
+            });
+        }
+    }
+    [0, 1].map(|side| Marked::new(outlines[side].lines.len(), marked[side].iter().cloned()))
+}
+
+/// Adds the statements that hold no marked line to `folds`, in order.
+pub fn fold_around(outline: &Outline, within: Lines, focus: &Marked, tables: &MarkerTables, folds: &mut Vec<Lines>) {
+    let spans = outline.statements(within);
+    for (index, span) in spans.iter().enumerate() {
+        let head = outline.lines[span.head].code;
+        // An error test belongs to the call above it, and an alias may rename what the tables know.
+        let feeds_next = spans.get(index + 1).is_some_and(|next| {
+            focus.touches(&next.lines) && tables.handler_words.occur_in(outline.lines[next.head].code)
+        });
+        let is_alias = outline.tables.indented_blocks
+            && outline.starts_with(span.head, &outline.tables.starts.import)
+            && outline.text_of(&span.lines).contains(" as ");
+        // The first statement shows which comments stand above all code.
+        let is_header = index == 0 && outline.lines[span.head].indent == 0;
+        let follows_test =
+            index > 0 && head.starts_with("return") && focus.touches(&spans[index - 1].lines) && tables.blank_discards;
+        if !focus.touches(&span.lines) && !feeds_next && !is_alias && !follows_test && !is_header {
+            folds.push(span.lines.clone());
+        } else if !outline.own_lines(span).any(|line| tables.handler_words.occur_in(outline.lines[line].code)) {
+            for body in outline.bodies(span).into_iter().filter(|body| body.len() >= MIN_FOLDED_BLOCK) {
+                fold_around(outline, body, focus, tables, folds);
+            }
+        }
+    }
+}
