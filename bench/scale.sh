@@ -1,7 +1,8 @@
 #!/bin/sh
 # Shows how time and peak memory follow the size of a change: each shape at one and at ten times its size.
 # Usage: bench/scale.sh BINARY [SHAPE...]
-# Needs GNU time. Ten times the size should cost about ten times as much, or less.
+# Needs GNU time. SIZE sets the smaller size.
+# Ten times the size should cost about ten times as much, or less.
 set -eu
 unhush=$(realpath "${1:?name the binary, such as target/release/unhush}")
 shift
@@ -76,7 +77,7 @@ BEGIN {
 
 printf '%-10s %6s %8s %8s %9s  %s\n' shape size 'CPU s' 'wall s' 'peak MiB' verdict
 for shape; do
-  for size in 1000 10000; do
+  for size in "${SIZE:-1000}" "${SIZE:-1000}0"; do
     repository=$scratch/$shape$size
     git init --quiet --bare "$repository"
     awk -v n="$size" "$(printf '%s\n' "$shapes" | sed "s/SHAPE/$shape/")" | git -C "$repository" fast-import --quiet
