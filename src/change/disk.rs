@@ -92,7 +92,7 @@ impl DiskFile {
         Some(hasher.digest())
     }
 
-    fn open(&self) -> Option<File> {
+    pub fn open(&self) -> Option<File> {
         File::open(&self.path).ok().filter(|file| file.metadata().is_ok_and(|now| Stamp::of(&now) == self.stamp))
     }
 }

@@ -4,7 +4,7 @@ mod fingerprint;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,22 +13,18 @@ use rayon::prelude::*;
 
 use super::{Mode, Repo, State, Version, path};
 
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
-
 /// A folder that stands in for the working tree. Nothing is ever written through a link in it.
 pub struct Replica {
     /// The working tree, unless the repository is bare.
     pub origin: Option<PathBuf>,
     pub root: PathBuf,
-    large_files: PathBuf,
     shown: Option<State>,
 }
 
 impl Replica {
     /// `root` is an empty folder.
     pub fn new(repo: &Repo, root: PathBuf) -> Self {
-        let large_files = repo.git().map_or(repo.git_dir(), |git| git.commondir()).join("lfs").join("objects");
-        Self { origin: repo.work_dir().ok().map(normalise), root, large_files, shown: None }
+        Self { origin: repo.work_dir().ok().map(normalise), root, shown: None }
     }
 
     /// Makes the folder hold `state`. After the first time, only the files that differ are written.
@@ -102,30 +98,23 @@ impl Replica {
 
     fn write(&self, version: &Version) -> Result<()> {
         let place = self.place(&version.path)?;
-        let create = |bytes: &[u8]| match version.mode {
+        let create = |content: &mut dyn Read| match version.mode {
             Mode::Submodule => Ok(()),
-            Mode::Symlink => self.link(Path::new(&version.path), Path::new(&path::from_bytes(bytes))),
-            _ => match self.large_file(bytes) {
-                Some(mut content) => io::copy(&mut content, &mut new_file(&place, version.mode)?).map(drop),
-                None => new_file(&place, version.mode)?.write_all(bytes),
-            },
+            Mode::Symlink => {
+                let mut target = Vec::new();
+                content.read_to_end(&mut target)?;
+                self.link(Path::new(&version.path), Path::new(&path::from_bytes(&target)))
+            }
+            _ => io::copy(content, &mut new_file(&place, version.mode)?).map(drop),
         };
-        let written = version.with_bytes(|bytes| match create(bytes) {
+        let attempt = || version.with_reader(create).unwrap_or(Ok(()));
+        let written = match attempt() {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place))?;
-                create(bytes)
+                fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place)).and_then(|()| attempt())
             }
             other => other,
-        });
-        written.unwrap_or(Ok(())).with_context(|| format!("cannot write {}", place.display()))
-    }
-
-    /// The content that a Git LFS pointer stands for, if it was fetched.
-    fn large_file(&self, bytes: &[u8]) -> Option<fs::File> {
-        let pointer = std::str::from_utf8(bytes.strip_prefix(LFS_POINTER)?).ok()?;
-        let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
-        let id = Some(id).filter(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-        fs::File::open(self.large_files.join(&id[..2]).join(&id[2..4]).join(id)).ok()
+        };
+        written.with_context(|| format!("cannot write {}", place.display()))
     }
 }
 

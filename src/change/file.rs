@@ -1,6 +1,7 @@
 //! One file on one side of a change, and the pair of both sides.
 
 use std::borrow::Cow;
+use std::io::Read;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -83,6 +84,14 @@ impl Version {
         self.lend(|content| match content {
             Lent::Bytes(bytes) => Some(read(bytes)),
             Lent::File(file) => file.read().map(|bytes| read(&bytes)),
+        })
+    }
+
+    /// As [`Self::with_bytes`], but a file on disk is not loaded.
+    pub(super) fn with_reader<T>(&self, read: impl FnOnce(&mut dyn Read) -> T) -> Option<T> {
+        self.lend(|content| match content {
+            Lent::Bytes(mut bytes) => Some(read(&mut bytes)),
+            Lent::File(file) => file.open().map(|mut file| read(&mut file)),
         })
     }
 

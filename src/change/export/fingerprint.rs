@@ -12,6 +12,8 @@ const FOLDER_MODE: i32 = 0o40_000;
 
 impl State {
     /// Names the content of every file. Committing or staging does not change it, and nothing is written.
+    ///
+    /// A huge file that git does not hold yet is named by its size and times instead, so it is never loaded.
     pub fn fingerprint(&self) -> Result<String> {
         let edited = self.overlay.keys().flat_map(|file| path::ancestors(file)).collect();
         let root = self.folder_id("", self.tree()?, &edited)?;
@@ -79,7 +81,11 @@ impl State {
             return Ok((mode, *id));
         }
         let format = self.repo().git()?.object_format();
-        let hashed = version.with_bytes(|bytes| Oid::hash_object_ext(ObjectType::Blob, bytes, format));
+        let hash = |bytes: &[u8]| Oid::hash_object_ext(ObjectType::Blob, bytes, format);
+        let hashed = match version.is_huge() {
+            true => Some(hash(&version.quick_digest().to_le_bytes())),
+            false => version.with_bytes(hash),
+        };
         Ok((mode, hashed.ok_or_else(|| anyhow::anyhow!("cannot read `{}`", version.path))??))
     }
 }

@@ -6,6 +6,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+use unhush::change::Repo;
+use unhush::change::export::Replica;
 
 use super::{eventually, mask, outcomes, prove, shop};
 use crate::support::{BINARY, Project, Run};
@@ -41,6 +43,18 @@ fn tests_that_write_reach_nothing_of_the_users_and_leave_nothing() {
     assert_eq!(outcomes(&run), ["harmless src/cart.test.js"]);
     assert_eq!(contents(&project), before);
     assert!(is_empty(&temporary));
+}
+
+#[test]
+fn a_pointer_to_git_lfs_is_replaced_by_its_file() {
+    let hash = "ab".repeat(32);
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize 5\n");
+    let project = Project::new(&[("model.bin", &pointer)]);
+    project.write(&format!(".git/lfs/objects/ab/ab/{hash}"), "large");
+    let (repo, copy) = (Repo::discover(project.root()).unwrap(), TempDir::new().unwrap());
+    std::fs::write(copy.path().join("model.bin"), "in the way").unwrap();
+    Replica::new(&repo, copy.path().to_owned()).show(&repo.working_tree().unwrap()).unwrap();
+    assert_eq!(std::fs::read_to_string(copy.path().join("model.bin")).unwrap(), "large");
 }
 
 #[test]

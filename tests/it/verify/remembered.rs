@@ -81,3 +81,23 @@ fn the_fingerprint_of_any_working_tree_is_the_tree_that_git_would_write() {
         }
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_huge_file_is_not_loaded_and_an_edit_to_it_runs_the_check_again() {
+    use std::os::unix::fs::FileExt;
+
+    use crate::support::{BINARY, Run};
+
+    let project = project("true", "");
+    let huge = std::fs::File::create(project.root().join("src/huge.bin")).unwrap();
+    huge.set_len(64 << 30).unwrap();
+    let status = || {
+        let script = "ulimit -v 4000000; exec \"$0\" verify --format json";
+        let run = Run::of(project.command("sh").args(["-c", script, BINARY]).env("RAYON_NUM_THREADS", "2"), "");
+        run.json()["checks"][0]["status"].clone()
+    };
+    assert_eq!([status(), status()], ["passed", "cached"]);
+    huge.write_all_at(b"edited", 1 << 30).unwrap();
+    assert_eq!([status(), status()], ["passed", "cached"]);
+}
