@@ -58,19 +58,28 @@ impl Command {
 
 /// Answers arguments that did not parse, and `--help`.
 pub fn usage_error(error: &clap::Error) -> ExitCode {
-    // A host would read the usual status 2 as a block.
-    if error.use_stderr() && is_called_by_host() {
-        let text = error.to_string();
-        let problem = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        return emit(&hook::misused(&problem.split_whitespace().collect::<Vec<_>>().join(" ")));
-    }
-    error.exit()
+    let text = error.to_string();
+    let problem = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let problem = problem.split_whitespace().collect::<Vec<_>>().join(" ");
+    error.use_stderr().then(|| answer_misuse(&problem)).flatten().unwrap_or_else(|| error.exit())
+}
+
+/// Tells a host of a fault in the command line, as it would read the usual status 2 as a block.
+/// `None` for any other caller.
+pub fn answer_misuse(problem: &str) -> Option<ExitCode> {
+    is_called_by_host().then(|| emit(&hook::misused(problem)))
 }
 
 fn is_called_by_host() -> bool {
-    let arguments: Vec<_> = std::env::args_os().collect();
-    let command = if arguments.get(1).is_some_and(|argument| argument == "-C") { 3 } else { 1 };
-    arguments.get(command).is_some_and(|argument| argument == "hook") && !std::io::stdin().is_terminal()
+    let arguments: Vec<_> = std::env::args_os().take_while(|argument| argument != "--").collect();
+    let position = super::command_position(&arguments);
+    // An unquoted folder after `-C` may have become no word, or several.
+    let is_displaced = position > 1
+        && arguments
+            .windows(2)
+            .any(|pair| pair[0] == "hook" && Host::from_str(&pair[1].to_string_lossy(), false).is_ok());
+    let names_hook = is_displaced || arguments.get(position).is_some_and(|argument| argument == "hook");
+    names_hook && !std::io::stdin().is_terminal()
 }
 
 fn read_input() -> Result<Vec<u8>> {

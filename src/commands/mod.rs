@@ -7,8 +7,9 @@ mod runs;
 mod selection;
 mod setup;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -50,22 +51,36 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(usage) => return agent::usage_error(&usage),
     };
+    if let Some(Err(error)) = cli.directory.as_deref().map(enter) {
+        return agent::answer_misuse(&format!("{error:#}")).unwrap_or_else(|| could_not_judge(&error));
+    }
     // A panic is "could not judge", never the 101 that a caller could misread.
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli))) {
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli.command))) {
         Ok(Ok(status)) => status,
-        Ok(Err(error)) => {
-            anstream::eprintln!("unhush: {}", escape::terminal(&format!("{error:#}")));
-            ExitCode::from(2)
-        }
+        Ok(Err(error)) => could_not_judge(&error),
         Err(_) => ExitCode::from(2),
+    }
+}
+
+fn could_not_judge(error: &anyhow::Error) -> ExitCode {
+    anstream::eprintln!("unhush: {}", escape::terminal(&format!("{error:#}")));
+    ExitCode::from(2)
+}
+
+/// Where the name of the command stands: after the program, and after `-C DIR` or `-CDIR`.
+fn command_position(arguments: &[OsString]) -> usize {
+    match arguments.get(1).map(|argument| argument.as_encoded_bytes()) {
+        Some(b"-C") => 3,
+        Some([b'-', b'C', ..]) => 2,
+        _ => 1,
     }
 }
 
 /// Parses the arguments, with `check` as the command where none is named.
 fn parse() -> Result<Cli, clap::Error> {
-    let mut arguments: Vec<std::ffi::OsString> = std::env::args_os().collect();
-    let first = if arguments.get(1).is_some_and(|argument| argument == "-C") { 3 } else { 1 };
-    let names_command = |word: &std::ffi::OsString| {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let first = command_position(&arguments);
+    let names_command = |word: &OsString| {
         ["help", "-h", "--help", "-V", "--version"].iter().any(|flag| word == flag)
             || word.to_str().is_some_and(Command::has_subcommand)
     };
@@ -75,17 +90,18 @@ fn parse() -> Result<Cli, clap::Error> {
     Cli::try_parse_from(arguments)
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
-    if let Some(directory) = &cli.directory {
-        // Git names its temporary index relative to where the hook starts.
-        if let Some(index) = std::env::var_os("GIT_INDEX_FILE").and_then(|file| std::path::absolute(file).ok()) {
-            // SAFETY: no other thread has started yet.
-            unsafe { std::env::set_var("GIT_INDEX_FILE", index) };
-        }
-        std::env::set_current_dir(directory)
-            .with_context(|| format!("cannot enter {}. Check the folder after -C", directory.display()))?;
+fn enter(directory: &Path) -> Result<()> {
+    // Git names its temporary index relative to where the hook starts.
+    if let Some(index) = std::env::var_os("GIT_INDEX_FILE").and_then(|file| std::path::absolute(file).ok()) {
+        // SAFETY: no other thread reads the environment yet.
+        unsafe { std::env::set_var("GIT_INDEX_FILE", index) };
     }
-    match cli.command {
+    std::env::set_current_dir(directory)
+        .with_context(|| format!("cannot enter {}. Check the folder after -C", directory.display()))
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
         Command::Check(command) => command.run(),
         Command::Runs(command) => command.run(),
         Command::Agent(command) => command.run(),

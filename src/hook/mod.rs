@@ -45,7 +45,7 @@ pub fn answer(host: Host, event_name: Option<&str>, read_input: impl FnOnce() ->
     host.render(&event, &reply)
 }
 
-/// The answer to a command line that did not parse.
+/// The answer to a command line that cannot be followed.
 pub fn misused(problem: &str) -> Output {
     let reply = Reply::failure(&Event::Other, &format!("{problem}. Correct the hook's command, or run `unhush init`"));
     Host::Claude.render(&Event::Other, &reply)

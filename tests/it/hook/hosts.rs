@@ -97,6 +97,24 @@ fn copilot_names_its_event_in_the_command() {
 }
 
 #[test]
+fn a_folder_that_cannot_be_entered_blocks_nothing_and_is_told() {
+    let project = shop();
+    for (arguments, told) in [
+        ("-C missing hook claude", "cannot enter missing"),
+        ("-Cmissing hook codex", "cannot enter missing"),
+        ("hook gemini -C notes.txt", "cannot enter notes.txt"),
+        ("-C hook claude", "cannot enter hook"),
+        ("-C my shop hook claude", "unexpected argument"),
+    ] {
+        let answer = Answer::of(project.command(BINARY).args(arguments.split(' ')), "{}");
+        assert!(answer.message().contains(told), "{arguments}: {}", answer.reply);
+    }
+    for arguments in ["-C missing", "-C missing status", "-C missing check -- hook claude"] {
+        assert_eq!(project.unhush(&Vec::from_iter(arguments.split(' '))).status, 2, "{arguments}");
+    }
+}
+
+#[test]
 fn its_own_errors_block_nothing_and_are_told() {
     let project = shop();
     skip(&project, TESTS, "first");
