@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{CLAUDE, PACKAGE, init, json, tree, try_init};
+use crate::hook::agent::Agent;
 use crate::support::Project;
 
 const ALL: [&str; 5] = ["claude", "codex", "gemini", "cursor", "copilot"];
@@ -66,6 +67,34 @@ fn twice_changes_nothing_and_remove_restores_everything() {
     init(&project, &["--remove"]);
     assert_eq!(tree(&project), original);
     assert_eq!(init(&project, &["--remove"]), "Nothing to change.\n");
+}
+
+#[test]
+fn what_init_writes_is_no_finding() {
+    let lived_in = [
+        ("AGENTS.md", "# Notes\n"),
+        (CLAUDE, r#"{"permissions": {"allow": ["Bash(ls)"]}}"#),
+        (".gitlab-ci.yml", "unit:\n  script: make test\n"),
+    ];
+    let others = ["claude --reviewer", "github", "gitlab", "pre-commit"];
+    for (targets, files) in ALL.iter().chain(&others).flat_map(|targets| [(targets, &[][..]), (targets, &lived_in)]) {
+        let project = Project::new(&[&[("Makefile", "test:\n\ttrue\n")], files].concat());
+        let running_init = Agent::at_work(&project);
+        init(&project, &Vec::from_iter(targets.split(' ')));
+        assert_eq!(project.findings(&[]), [""; 0], "{targets}");
+        running_init.stop().is_silent();
+
+        let first_turn = Agent::unseen(&project, "after init");
+        first_turn.start("startup");
+        first_turn.prompt();
+        first_turn.stop().is_silent();
+        // A host that loads the hooks in the middle of a turn sends only the stop.
+        let joined_late = Agent::unseen(&project, "no start").stop();
+        assert!(!joined_late.run.stdout.contains("guard-tampered"), "{targets}: {}", joined_late.reply);
+
+        project.commit("set up unhush");
+        assert_eq!(project.findings(&["HEAD"]), [""; 0], "{targets}");
+    }
 }
 
 #[test]
