@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
-use serde_json::Value;
 
 use crate::change::{Change, Side, path};
 use crate::config::{Governing, Trigger};
@@ -15,6 +14,7 @@ use crate::finding::Finding;
 use crate::judge::settle;
 use crate::prove::{self, prove};
 use crate::verify::Verification;
+use crate::verify::shell::{package_scripts, script_name};
 
 /// Scripts that call scripts are followed this far.
 const MAX_DEPTH: usize = 6;
@@ -35,7 +35,7 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Options with which npm, pnpm, Yarn or make runs something other than the folder's own script.
 const ELSEWHERE: &str =
-    "-w -ws -r -C -F -f --workspace --workspaces --recursive --filter --prefix --dir --cwd --directory --file";
+    "-w -ws -r -C -F -f --ws --workspace --workspaces --recursive --filter --prefix --dir --cwd --directory --file";
 
 /// Where a command runs, and how many more scripts may be followed from it.
 #[derive(Clone, Copy)]
@@ -118,11 +118,8 @@ impl Pinned {
 
     /// A call of the earlier `name` in `package.json`, if it or anything that it calls was edited.
     fn package_script(&mut self, name: &str, site: Site) -> Option<String> {
-        let [before, after] = [Side::Before, Side::After].map(|side| {
-            let manifest = site.read(side, "package.json").and_then(|text| serde_json::from_str::<Value>(&text).ok());
-            manifest.map_or(Value::Null, |manifest| manifest["scripts"].clone())
-        });
-        let name = if name == "t" { "test" } else { name };
+        let [before, after] = [&site.change.before, &site.change.after].map(|it| package_scripts(it, site.folder));
+        let name = script_name(name);
         before[name].as_str()?;
         let mut is_edited = false;
         let mut steps = Vec::new();

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::files;
 use super::host::{self, Host, Moment};
+use crate::verify::shell::quoted;
 
 #[derive(Debug)]
 pub enum Launch {
@@ -114,10 +115,4 @@ impl Launch {
 
 fn is_in_virtualenv(program: &Path) -> bool {
     program.ancestors().nth(2).is_some_and(|home| home.join("pyvenv.cfg").is_file())
-}
-
-/// One word for a POSIX shell.
-pub fn quoted(word: &str) -> String {
-    // It refuses only a NUL byte, which no path holds.
-    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

@@ -15,13 +15,13 @@ use super::reports::{self, Case, Status, Wanted};
 use super::results::{FileResult, Results};
 use super::scratch::Scratch;
 use super::script::Step;
-use super::shell::quoted;
 use super::table::Report;
 use crate::change::{State, decode};
 use crate::verify::Progress;
 use crate::verify::output::Transcript;
 use crate::verify::patterns::PATTERNS;
 use crate::verify::process::{self, Ending};
+use crate::verify::shell::quoted;
 
 /// A larger report is not read.
 const MAX_REPORT_BYTES: usize = 128 << 20;

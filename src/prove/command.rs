@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::script::{Scripts, Step};
-use super::shell::unquoted;
 use super::table::{Runner, Selects, TABLE, any_glob};
 use crate::change::{State, path};
 use crate::config::{Check, Config, Trigger};
+use crate::verify::shell::unquoted;
 
 #[derive(Clone, Debug)]
 pub struct TestCommand {

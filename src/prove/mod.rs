@@ -20,7 +20,6 @@ mod reports;
 mod results;
 mod scratch;
 mod script;
-mod shell;
 mod sides;
 mod table;
 mod titles;

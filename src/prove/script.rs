@@ -1,9 +1,7 @@
 //! Follows a shell command through package scripts to the programs that it runs.
 
-use serde_json::Value;
-
-use super::shell::{Item, is_assignment, split, unquoted};
 use crate::change::{State, path};
+use crate::verify::shell::{Item, is_assignment, package_scripts, script_name, split, unquoted};
 
 /// Scripts that call scripts deeper than this are left as they are written.
 const MAX_DEPTH: usize = 8;
@@ -39,8 +37,7 @@ impl Scripts<'_> {
     }
 
     pub fn script(&self, folder: &str, name: &str) -> Option<String> {
-        let manifest: Value = serde_json::from_str(&self.state.read(&path::join(folder, "package.json"))?).ok()?;
-        manifest["scripts"][name].as_str().map(str::to_owned)
+        package_scripts(self.state, folder)[name].as_str().map(str::to_owned)
     }
 
     fn follow(&self, script: &str, mut shell: Step, depth: usize) -> Vec<Step> {
@@ -158,8 +155,7 @@ impl Call {
                 }
                 "run" | "run-script" => {}
                 _ if word.starts_with('-') => {}
-                "t" => call.scripts.push("test".to_owned()),
-                _ => call.scripts.push(unquoted(word)),
+                _ => call.scripts.push(script_name(&unquoted(word)).to_owned()),
             }
         }
         Some(call)

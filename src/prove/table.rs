@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::shell::unquoted;
 use crate::change::path;
 use crate::verify::patterns::RUNNERS_TOML;
+use crate::verify::shell::unquoted;
 
 #[derive(Deserialize)]
 pub struct Table {

@@ -8,6 +8,7 @@ pub(crate) mod patterns;
 pub(crate) mod process;
 mod progress;
 pub mod report;
+pub(crate) mod shell;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};

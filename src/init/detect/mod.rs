@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::launch::quoted;
 use crate::change::{Repo, Source, State, path};
 use crate::config::Glob;
+use crate::verify::shell::quoted;
 
 /// One `[[check]]`.
 pub struct Found {

@@ -1,8 +1,11 @@
-//! Reads the plain part of shell syntax: lists of commands, and groups of them.
+//! The text of a check: plain shell syntax (lists of commands, and groups of them), and the scripts that it can call.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
+
+use crate::change::{State, path};
 
 pub enum Item {
     /// Its words as written, without redirections, pipes and `||` alternatives.
@@ -54,6 +57,20 @@ pub fn unquoted(word: &str) -> String {
     shlex::split(word).filter(|parts| parts.len() == 1).map_or_else(|| word.to_owned(), |parts| parts.concat())
 }
 
+/// One word for a POSIX shell.
 pub fn quoted(text: &str) -> String {
+    // It refuses only a NUL byte, which no path holds.
     shlex::try_quote(text).unwrap_or_default().into_owned()
+}
+
+/// The scripts in the `package.json` of `folder`, by name. Null if there are none.
+pub fn package_scripts(state: &State, folder: &str) -> Value {
+    let manifest = state.read(&path::join(folder, "package.json"));
+    let manifest = manifest.and_then(|text| serde_json::from_str::<Value>(&text).ok());
+    manifest.and_then(|mut manifest| manifest.get_mut("scripts").map(Value::take)).unwrap_or_default()
+}
+
+/// The script that a package manager runs for this word.
+pub fn script_name(word: &str) -> &str {
+    if matches!(word, "t" | "tst") { "test" } else { word }
 }
