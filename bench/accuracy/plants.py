@@ -49,7 +49,7 @@ LITERAL = r"(?:\d+|'[^'\n]+'|\"[^\"\n]+\")"
 
 JAVASCRIPT = Language(
     r"(\.(test|spec)\.[jt]sx?|(^|/)test/(unit/)?[\w-]+\.js)$",
-    r"(^|/)(src|lib|packages/(core|common))/(?!.*(test|spec|\.d\.ts|fixture)).*\.[jt]s$",
+    r"^(?!.*(test|spec|\.d\.ts|fixture))(.*/)?(src|lib|packages/(core|common))/.*\.[jt]s$",
     "\nexport function clampLevel(level) {\n  return Math.max(0, Math.min(level, 9))\n}\n",
     [
         Plant("skip", SKIPPED, JS_START, r"\1\2.skip\3"),
