@@ -3,9 +3,12 @@
 mod globs;
 mod schema;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde::Deserialize;
+use toml::Spanned;
 
 pub use globs::{Glob, any_match};
 pub use schema::{Check, Config, Direction, Files, Hook, Override, ProjectRule, Prove, Scope, Tests, Trigger};
@@ -63,12 +66,27 @@ impl Governing {
     }
 }
 
+/// Where the file names rules, for the positions in errors.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RuleIds {
+    rule: Vec<Declared>,
+    rules: BTreeMap<Spanned<String>, Level>,
+    r#override: Vec<RuleIds>,
+}
+
+#[derive(Deserialize)]
+struct Declared {
+    id: Spanned<String>,
+}
+
 impl Config {
     pub fn parse(text: &str) -> Result<Self> {
         let config: Self = toml::from_str(text).map_err(|error| anyhow!("{}", error.to_string().trim_end()))?;
-        let line_of = |id: &str| text.lines().position(|line| line.contains(id)).unwrap_or(0) + 1;
-        for (index, rule) in config.project_rules.iter().enumerate() {
-            let (id, line) = (&rule.id, line_of(&rule.id));
+        let ids: RuleIds = toml::from_str(text)?;
+        let line_of = |id: &Spanned<String>| text[..id.span().start].matches('\n').count() + 1;
+        for (index, (rule, Declared { id })) in config.project_rules.iter().zip(&ids.rule).enumerate() {
+            let (line, id) = (line_of(id), &rule.id);
             if catalogue::rule(id).is_some() || config.project_rules[..index].iter().any(|other| other.id == *id) {
                 bail!("line {line}: the rule id `{id}` is already taken");
             }
@@ -76,9 +94,9 @@ impl Config {
                 bail!("line {line}: the rule `{id}` needs either `query` or `regex`");
             }
         }
-        let mut named = config.rules.keys().chain(config.overrides.iter().flat_map(|entry| entry.rules.keys()));
-        if let Some(id) = named.find(|id| config.default_level(id).is_none()) {
-            bail!("line {}: there is no rule `{id}`; `unhush rules` lists them", line_of(id));
+        let mut named = ids.rules.keys().chain(ids.r#override.iter().flat_map(|entry| entry.rules.keys()));
+        if let Some(id) = named.find(|id| config.default_level(id.get_ref()).is_none()) {
+            bail!("line {}: there is no rule `{}`; `unhush rules` lists them", line_of(id), id.get_ref());
         }
         Ok(config)
     }
@@ -97,8 +115,8 @@ impl Config {
 
     /// Only what makes unhush stricter than it is with no configuration.
     pub fn without_loosening(&self) -> Self {
-        let mut strict = Self { files: Files::default(), ..self.clone() };
-        strict.tests.assertions.clear();
+        // A name under `[tests]` could pass off a function that runs or checks nothing as one that does.
+        let mut strict = Self { files: Files::default(), tests: Tests::default(), ..self.clone() };
         for levels in strict.overrides.iter_mut().map(|entry| &mut entry.rules).chain([&mut strict.rules]) {
             levels.retain(|id, level| *level == Level::Block || catalogue::rule(id).is_none());
         }
