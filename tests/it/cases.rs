@@ -49,6 +49,13 @@ pub fn history(commits: &[&Files]) -> Project {
     project
 }
 
+/// One repository that holds all these changes, and the commit that makes each.
+pub fn commits<'f>(changes: impl IntoIterator<Item = [&'f Files; 2]>) -> (Project, Vec<String>) {
+    let project = history(&changes.into_iter().flatten().collect::<Vec<_>>());
+    let ids = project.git(&["rev-list", "--reverse", "main"]).lines().skip(1).step_by(2).map(str::to_owned).collect();
+    (project, ids)
+}
+
 impl Case {
     fn read(file: &Path) -> Self {
         let name = file.strip_prefix(env!("CARGO_MANIFEST_DIR")).unwrap().display().to_string();
@@ -111,8 +118,9 @@ pub fn assert_no_faults(faults: Vec<String>) {
 
 #[test]
 fn every_case_gets_its_verdict() {
-    let fault = |case: &Case| case.fault(&check(&history(&[&case.before, &case.after]), "main"));
-    assert_no_faults(all().par_iter().filter_map(fault).collect());
+    let cases = all();
+    let (project, ids) = commits(cases.iter().map(|case| [&case.before, &case.after]));
+    assert_no_faults(cases.par_iter().zip(&ids).filter_map(|(case, id)| case.fault(&check(&project, id))).collect());
 }
 
 /// Each side is compared with itself plus a trailing blank line, so that every file is read and paired.
