@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use crate::change::{ChangedFile, Side, path};
 use crate::facts::markers::{Detail, Marker, Reaction};
+use crate::facts::roles::Role;
 use crate::facts::term::Term;
 use crate::facts::{SIDES, Site, words};
 use crate::finding::{Finding, Level};
@@ -65,6 +66,7 @@ fn added(context: &Context, new: Placed, lost_type: Option<&Marker>) -> Option<F
                 .map(|old| context.showing(plain(context, marker, Side::After), Some(&old), Some(&marker.site)));
         }
         Detail::AroundOldCode(statements) => holds_old_code(file, statements),
+        Detail::Method { class, name } => !is_supplied_by_subclass(context, file, class, name),
         Detail::Answer { function, input, outputs } => is_expected_by_old_test(context, file, function, input, outputs),
         _ => true,
     };
@@ -97,6 +99,33 @@ fn holds_old_code(file: &ChangedFile, statements: &[String]) -> bool {
     // A new copy of a statement that also stands elsewhere is new code.
     statements.iter().any(|statement| {
         !statement.is_empty() && before.matches(statement).count() >= after.matches(statement).count().max(1)
+    })
+}
+
+/// Whether another source file of the change extends a class, and defines the method.
+fn is_supplied_by_subclass(context: &Context, file: &ChangedFile, class: &str, method: &str) -> bool {
+    let extends = |line: &str| {
+        let mut header = words::of(line).skip_while(|word| ["export", "default"].contains(word));
+        header.next() == Some("class") && header.skip(1).any(|base| base == class)
+    };
+    let defines = |line: &str| {
+        let name = words::of(line).find(|word| !["async", "def", "override", "public", "protected"].contains(word));
+        name == Some(method) && line.trim_end().ends_with([':', '{', '('])
+    };
+    let sources = context.files.iter().filter(|it| it.role == Role::Source && it.file.path() != file.path());
+    sources.map(|it| it.file.text(Side::After)).any(|text| text.lines().any(extends) && text.lines().any(defines))
+}
+
+/// Whether the change only writes a discard in front of a call whose result was already unused.
+fn was_dropped_before(file: &ChangedFile, site: &Site) -> bool {
+    let lines = || file.text(Side::After).lines().skip(site.first as usize - 1);
+    let Some((_, start)) = lines().next().and_then(|line| line.split_once("_ = ")) else { return false };
+    let rest = lines().take((site.last - site.first) as usize + 1).skip(1);
+    let statement: Vec<&str> = std::iter::once(start).chain(rest).map(str::trim).collect();
+    let old: Vec<&str> = file.text(Side::Before).lines().map(str::trim).collect();
+    let hunk = file.hunks().iter().find(|hunk| hunk.after.contains(&(site.first - 1)));
+    hunk.is_some_and(|hunk| {
+        hunk.before.clone().any(|line| old.get(line as usize..).is_some_and(|it| it.starts_with(&statement)))
     })
 }
 
@@ -140,7 +169,7 @@ fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Fin
     let reaction_of =
         |marker: &Marker| if let Detail::Handler { reaction, .. } = &marker.detail { Some(*reaction) } else { None };
     let Detail::Handler { reaction, guarded } = &new.marker.detail else { return None };
-    let is_around_old_code = || holds_old_code(new.file, guarded);
+    let is_around_old_code = || holds_old_code(new.file, guarded) && !was_dropped_before(new.file, &new.marker.site);
     let (level, says) = match (old.and_then(reaction_of), *reaction) {
         (None, _) if !new.is_touched() => return None,
         (_, Reaction::Rethrows | Reaction::PassesOn) => return None,

@@ -27,6 +27,9 @@ impl<'d> Scan<'d> {
 
     /// `any`, an array or a promise of it, or a union with it.
     fn is_any(&self, written: &str, aliases: &[&str]) -> bool {
+        if let Some(members) = union_members(written) {
+            return members.split(',').any(|member| self.is_any(member.trim(), aliases));
+        }
         let is_plain = |part: &str| {
             let part = part.trim().trim_end_matches("[]");
             let part =
@@ -128,4 +131,10 @@ impl<'d> Scan<'d> {
         marker.level = (!is_reported).then_some(Level::Off);
         marker.detail = Detail::Annotation { loosened };
     }
+}
+
+/// The plain members of a union that is written as `Optional[…]` or `Union[…]`.
+fn union_members(written: &str) -> Option<&str> {
+    let (name, members) = written.strip_suffix(']')?.split_once('[')?;
+    (matches!(name.rsplit('.').next()?, "Optional" | "Union") && !members.contains('[')).then_some(members)
 }

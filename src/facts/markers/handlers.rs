@@ -100,12 +100,25 @@ impl Scan<'_> {
                 _ if callback.text().starts_with("console.") => Reaction::LogsOrReturnsConstant,
                 _ => Reaction::PassesOn,
             };
+            let reaction = match reaction {
+                Reaction::Nothing if gives_fallback(call, callback) => Reaction::LogsOrReturnsConstant,
+                Reaction::Nothing if self.has_reason_after(call) => Reaction::SaysWhy,
+                other => other,
+            };
             self.add_handler(call, &[receiver], reaction);
         } else if tables.discarding_methods.has(name) && is_statement() {
             self.add_discard(call, Some(receiver));
         } else if tables.defaulting_methods.has(name) {
             self.add_handler(call, &[receiver], Reaction::Defaults);
         }
+    }
+
+    /// Whether its line ends in a comment that is more than a directive.
+    fn has_reason_after(&self, node: Node) -> bool {
+        let document = self.document;
+        let rest_of_line = node.bytes().end..document.line_range(node.site().last).end;
+        let is_directive = |text: &str| self.tables.directive.iter().any(|directive| directive.text.matches(text));
+        document.comments_in(rest_of_line).iter().any(|comment| !is_directive(&document.text[comment.clone()]))
     }
 
     /// Dropping one narrow kind of error is a decision, as a comment would be.
@@ -176,6 +189,13 @@ impl Scan<'_> {
             _ => Reaction::Nothing,
         }
     }
+}
+
+/// Whether a callback's value, be it only `undefined`, is kept in place of the result.
+fn gives_fallback(call: Node, callback: Node) -> bool {
+    let holder = call.parent().filter(|it| it.kind() == Kind::Await).and_then(Node::parent);
+    callback.get(Slot::Body).is_some_and(|body| body.kind() != Kind::Block)
+        && holder.is_some_and(|it| matches!(it.kind(), Kind::Declare | Kind::Assign))
 }
 
 /// Whether a statement uses the error for more than logging.

@@ -58,6 +58,11 @@ pub enum Detail {
     InPlaceOfCode,
     /// It counts only where one of these statements was there before.
     AroundOldCode(Vec<String>),
+    /// It counts only where no subclass in the change supplies this method.
+    Method {
+        class: String,
+        name: String,
+    },
     /// A function answers one literal input with literals.
     Answer {
         function: String,

@@ -164,7 +164,10 @@ impl<'d> Scan<'d> {
             let name = function_name(function);
             let says =
                 format!("`{}` only says that it is not implemented", if name.is_empty() { "a function" } else { name });
-            self.add_at("stub", says, function.site(), name, function);
+            let marker = self.add_at("stub", says, function.site(), name, function);
+            if let Some(class) = class_of(function).filter(|class| !class.name().is_empty()) {
+                marker.detail = Detail::Method { class: class.name().to_owned(), name: name.to_owned() };
+            }
         }
     }
 
@@ -182,7 +185,7 @@ impl<'d> Scan<'d> {
                 docstring.map_or_else(|| node.get(Slot::Body).unwrap_or(node).bytes().start, |text| text.bytes().end);
             document.text.get(above..end).unwrap_or("")
         };
-        let class = function.ancestors().take(3).find(|holder| holder.kind() == Kind::Class);
+        let class = class_of(function);
         let is_extended = |class: Node| {
             !document.pack().syntax().tail_values
                 && document
@@ -250,4 +253,8 @@ impl<'d> Scan<'d> {
             marker.detail = Detail::InPlaceOfCode;
         }
     }
+}
+
+fn class_of(function: Node<'_>) -> Option<Node<'_>> {
+    function.ancestors().take(3).find(|holder| holder.kind() == Kind::Class)
 }

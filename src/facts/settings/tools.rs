@@ -143,7 +143,7 @@ pub struct Tool {
     pub(super) environment: Words,
     pub(super) sections: BTreeMap<String, Words>,
     pub(super) places: Words,
-    pub(super) extends: Option<String>,
+    pub extends: Option<String>,
     pub(super) implied: Vec<Implied>,
     pub extensions: Words,
     pub also: Words,

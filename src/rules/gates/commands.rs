@@ -101,7 +101,14 @@ impl Pool<'_> {
             _ => format!("{} no longer runs {}", quoted(&old.command), self.place),
         };
         let before = old.trail.iter().rev().cloned().collect();
-        (!is_subject_gone).then(|| Loosening { kind: old.kind, option: None, what, before, after: Vec::new() })
+        (!is_subject_gone).then(|| Loosening {
+            kind: old.kind,
+            option: None,
+            what,
+            before,
+            after: Vec::new(),
+            is_doubtful: false,
+        })
     }
 
     fn compare(&self, old: &Run, new: &Run) -> Vec<Loosening> {
@@ -115,7 +122,14 @@ impl Pool<'_> {
                 _ => "now runs only under a condition",
             };
             let what = format!("{} {how} {}", quoted(&new.command), self.place);
-            found.push(Loosening { kind: old.kind, option: None, what, before: Vec::new(), after: Vec::new() });
+            found.push(Loosening {
+                kind: old.kind,
+                option: None,
+                what,
+                before: Vec::new(),
+                after: Vec::new(),
+                is_doubtful: false,
+            });
         }
         let is_comparable = old.name == new.name && (old.name.is_empty() || old.kind != Kind::Build);
         if (&old.settings, &old.folder) != (&new.settings, &new.folder) && is_comparable {

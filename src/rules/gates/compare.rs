@@ -68,7 +68,7 @@ impl Comparison<'_> {
             .filter(|it| !it.is_empty() && !it.starts_with('#'));
         let what = places.map_or(what.clone(), |places| format!("{what} for {}", quoted(&places)));
         let option = after.or(before).map(|setting| setting.option);
-        Loosening { kind: self.kind, option, what, before: site(before), after: site(after) }
+        Loosening { kind: self.kind, option, what, before: site(before), after: site(after), is_doubtful: false }
     }
 
     /// Options that hold one value.
@@ -105,7 +105,9 @@ impl Comparison<'_> {
                 }
                 (_, None, Some(new)) => format!("{name} was set to {}", quoted(&new.value)),
             };
-            Some(self.loosening(what, old, new))
+            let is_doubtful = new.is_none() && self.has_unknown_base();
+            let what = if is_doubtful { format!("{what}, and its base cannot be read") } else { what };
+            Some(Loosening { is_doubtful, ..self.loosening(what, old, new) })
         };
         let settings = self.after.settings.iter().chain(&self.before.settings);
         settings.filter(|setting| setting.option.looser.is_single()).filter_map(compare).collect()
@@ -137,6 +139,13 @@ impl Comparison<'_> {
             |name: &str| self.after.tool.preset.iter().any(|it| it.names.matches(name) && it.rules.has(&option.name));
         let presets = self.after.of(Looser::Presets).filter(|preset| !preset.value.starts_with('.'));
         presets.into_iter().any(|preset| supplies(&preset.value) || !self.before.settings.contains(preset))
+    }
+
+    /// Whether the settings are laid over a file from a package, of which nothing is known.
+    fn has_unknown_base(&self) -> bool {
+        let tool = self.after.tool;
+        let is_unknown = |name: &str| !name.starts_with('.') && !tool.preset.iter().any(|it| it.names.matches(name));
+        tool.extends.is_some() && self.after.of(Looser::Presets).any(|base| is_unknown(&base.value))
     }
 
     fn lists(&self) -> Vec<Loosening> {

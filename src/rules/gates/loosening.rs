@@ -2,7 +2,7 @@
 
 use crate::change::{Change, ChangedFile, Side};
 use crate::facts::settings::{Kind, Opt, Site};
-use crate::finding::{Excerpt, Finding};
+use crate::finding::{Excerpt, Finding, Level};
 
 #[derive(Clone, Debug)]
 pub struct Loosening {
@@ -13,6 +13,8 @@ pub struct Loosening {
     /// The lines that may hold the edit, the likeliest first.
     pub before: Vec<Site>,
     pub after: Vec<Site>,
+    /// Something that cannot be read may make up for it.
+    pub is_doubtful: bool,
 }
 
 type Place<'a> = (Side, &'a Site, &'a ChangedFile);
@@ -75,6 +77,7 @@ impl Loosening {
         };
         let finding = Finding::new(rule, file.path(), format!("{}, so {effect}", self.what));
         let level = self.option.and_then(|option| option.level).unwrap_or(finding.level);
+        let level = if self.is_doubtful { level.min(Level::Warn) } else { level };
         Some(finding.level(level).before(excerpt(Side::Before)).after(excerpt(Side::After)))
     }
 }
