@@ -83,8 +83,10 @@ fn line_after(file: &ChangedFile, line: u32) -> u32 {
         Some(hunk) => index - hunk.before.end + hunk.after.end,
         None => index,
     };
-    let line_count = memchr::memchr_iter(b'\n', file.text(crate::change::Side::After).as_bytes()).count();
-    (moved + 1).min(line_count.max(1) as u32)
+    // Only lines that are taken from the end of a file have no line in their place.
+    let is_at_end = hunks.last().is_some_and(|last| last.after.end <= moved);
+    let line_count = || memchr::memchr_iter(b'\n', file.text(crate::change::Side::After).as_bytes()).count();
+    if is_at_end { (moved + 1).min(line_count().max(1) as u32) } else { moved + 1 }
 }
 
 fn identity(finding: &Finding) -> u64 {

@@ -247,7 +247,7 @@ impl Claim {
             }
             (ErrorLike, Form::Call) if let [message, ..] = expected.arguments() => {
                 return each(vec![
-                    Self::new(subject.clone(), Instance, expected.parts()[0].clone()),
+                    Self::new(subject.clone(), ErrorLike, expected.parts()[0].clone()),
                     at("message", Equals, message),
                 ]);
             }

@@ -8,7 +8,7 @@ use super::modules::Modules;
 use super::roles::{self, Role, Roles};
 use super::syntax::{Document, Refusal};
 use super::tests::{self, Test};
-use super::{pack, reading};
+use super::{Site, pack, reading};
 use crate::change::{Change, Side, path};
 use crate::config::Config;
 
@@ -29,15 +29,18 @@ impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
     }
 }
 
+type Parsed = Result<Option<Arc<Document>>, Refusal>;
+
 pub struct Library<'c> {
     pub change: &'c Change,
     pub config: &'c Config,
     pub roles: Roles<'c>,
     modules: [Modules; 2],
-    documents: Memo<(Side, String), Result<Option<Arc<Document>>, Refusal>>,
+    documents: Memo<(Side, String), Parsed>,
     helpers: Memo<(Side, String), Option<Arc<Document>>>,
     tests: Memo<(Side, String), Arc<Vec<Test>>>,
     test_files: Memo<String, Arc<Vec<String>>>,
+    line_starts: Memo<(Side, Arc<str>), Arc<[usize]>>,
 }
 
 /// A search for the tests near a file looks this many folders up.
@@ -54,11 +57,22 @@ impl<'c> Library<'c> {
             helpers: Memo::default(),
             tests: Memo::default(),
             test_files: Memo::default(),
+            line_starts: Memo::default(),
         }
     }
 
     pub fn modules(&self, side: Side) -> &Modules {
         &self.modules[usize::from(side == Side::After)]
+    }
+
+    /// The text of some lines.
+    pub fn code(&self, side: Side, site: &Site) -> String {
+        let text = self.change.read(side, &site.path).unwrap_or_default();
+        let starts = self.line_starts.get((side, site.path.clone()), || {
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect()
+        });
+        let start = |line: u32| starts.get(line as usize).copied().unwrap_or(text.len());
+        text[start(site.first.saturating_sub(1))..start(site.last.max(site.first))].to_owned()
     }
 
     /// A file parsed for its helpers. Its tests may be left out.
@@ -73,7 +87,7 @@ impl<'c> Library<'c> {
     }
 
     /// A whole file, parsed. `None` if it is not there, or has no grammar.
-    pub(super) fn parsed(&self, side: Side, file: &str) -> Result<Option<Arc<Document>>, Refusal> {
+    pub(super) fn parsed(&self, side: Side, file: &str) -> Parsed {
         let parse = || {
             self.change
                 .read(side, file)

@@ -61,6 +61,7 @@ pub struct Roles<'c> {
     change: &'c Change,
     config: &'c Config,
     attributes: RwLock<FxHashMap<String, Arc<Attributes>>>,
+    known: RwLock<FxHashMap<String, Role>>,
 }
 
 fn in_folder(file: &str, folders: &Names) -> bool {
@@ -108,10 +109,14 @@ pub fn is_other_language(file: &str) -> bool {
 
 impl<'c> Roles<'c> {
     pub fn new(change: &'c Change, config: &'c Config) -> Self {
-        Self { change, config, attributes: RwLock::default() }
+        Self { change, config, attributes: RwLock::default(), known: RwLock::default() }
     }
 
     pub fn of(&self, file: &str) -> Role {
+        remembered(&self.known, file, || self.by_path(file))
+    }
+
+    fn by_path(&self, file: &str) -> Role {
         let name = path::file_name(file);
         let is_test = self.is_named_test(file)
             || has_test_name(file)
@@ -154,8 +159,11 @@ impl<'c> Roles<'c> {
     pub fn was_written_by_tool(text: &str) -> bool {
         let header = &text[..text.floor_char_boundary(HEADER_BYTES)];
         let lines = || memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+        // One long line of data does not make ordinary code minified.
+        let is_dense_code =
+            || memchr::memchr_iter(b'(', text.as_bytes()).count() > (text.len() / 200).max(20 * lines());
         TABLES.generated_header.matches(header)
-            || (text.len() > 5 * MINIFIED_LINE_BYTES && text.len() / lines() > MINIFIED_LINE_BYTES)
+            || (text.len() > 5 * MINIFIED_LINE_BYTES && text.len() / lines() > MINIFIED_LINE_BYTES && is_dense_code())
     }
 
     /// `linguist-generated` or `linguist-vendored`, as set before the change.
@@ -166,15 +174,16 @@ impl<'c> Roles<'c> {
                 true => fast_glob::glob_match(pattern.trim_start_matches('/'), relative),
                 false => fast_glob::glob_match(pattern, path::file_name(file)),
             };
-            self.attributes_in(folder).iter().rev().find(|(pattern, _)| applies(pattern)).map(|(_, is_set)| *is_set)
+            remembered(&self.attributes, folder, || self.read_attributes(folder))
+                .iter()
+                .rev()
+                .find(|(pattern, _)| applies(pattern))
+                .map(|(_, is_set)| *is_set)
         });
         setting == Some(true)
     }
 
-    fn attributes_in(&self, folder: &str) -> Arc<Attributes> {
-        if let Some(known) = self.attributes.read().ok().and_then(|known| known.get(folder).cloned()) {
-            return known;
-        }
+    fn read_attributes(&self, folder: &str) -> Arc<Attributes> {
         let text = self.change.read(Side::Before, &path::join(folder, ".gitattributes")).unwrap_or_default();
         let entry = |line: &str| {
             let mut fields = line.split_whitespace();
@@ -183,10 +192,18 @@ impl<'c> Roles<'c> {
                 fields.rfind(|field| field.contains("linguist-generated") || field.contains("linguist-vendored"))?;
             Some((pattern.to_owned(), !attribute.starts_with(['-', '!']) && !attribute.ends_with("=false")))
         };
-        let attributes: Arc<Attributes> = Arc::new(text.lines().filter_map(entry).collect());
-        if let Ok(mut known) = self.attributes.write() {
-            known.insert(folder.to_owned(), attributes.clone());
-        }
-        attributes
+        Arc::new(text.lines().filter_map(entry).collect())
     }
+}
+
+/// Unlike a `Memo`, it neither copies the key nor takes the lock alone when the value is known.
+fn remembered<V: Clone>(known: &RwLock<FxHashMap<String, V>>, key: &str, compute: impl FnOnce() -> V) -> V {
+    if let Some(value) = known.read().ok().and_then(|known| known.get(key).cloned()) {
+        return value;
+    }
+    let value = compute();
+    if let Ok(mut known) = known.write() {
+        known.insert(key.to_owned(), value.clone());
+    }
+    value
 }

@@ -7,7 +7,7 @@
 //! | `A \|\| B` | the first whose arguments were all given |
 //! | `!equals` | the negated relation |
 //! | `$1`, `$1..`, `$name` | an argument, the list from there on, a keyword argument |
-//! | `$1:text` | an argument, if it is text, a `number`, a `map` or any `value`; another word must start a name in it |
+//! | `$1:text` | an argument, if it is text, a `number`, a `pattern`, a `map` or any `value`; another word must start a name in it |
 //! | `A if $2` | that claim, which needs that argument too |
 //! | `$2\|5` | an argument, or else a default |
 //! | `$0.key`, `$0[$1]` | a field |
@@ -81,6 +81,7 @@ fn argument(reference: &str, arguments: &[Term]) -> Option<Term> {
         "value" => !is_function,
         "number" => found.form() == Form::Number || (found.form() == Form::Member && !is_function),
         "map" => found.form() == Form::Map,
+        "pattern" => found.form() == Form::Pattern || found.inner().is_some_and(|callee| callee.text() == "RegExp"),
         "text" => found.form() == Form::Text,
         word => found.leaves().any(|leaf| leaf.text().starts_with(word)),
     };

@@ -58,6 +58,8 @@ pub struct Origin<'a> {
 pub const WHOLE_MODULE: &str = "*";
 /// The field that holds what a call throws.
 pub const THROWN: &str = "thrown";
+/// The operation that stands for what a callback is called with.
+pub const ARGUMENT: &str = "argument";
 /// The name of a test's context object, whatever the test calls it.
 pub const CONTEXT: &str = "context";
 
@@ -190,7 +192,11 @@ impl Term {
 
     /// What stands behind the local names.
     pub fn value(&self) -> &Self {
-        std::iter::successors(Some(self), |term| term.written().map(|_| &term.0.parts[0])).last().unwrap_or(self)
+        let mut term = self;
+        while term.0.form == Form::Local {
+            term = &term.0.parts[0];
+        }
+        term
     }
 
     /// How a local was written.
@@ -288,16 +294,26 @@ impl Term {
 
     /// `a.b.c`, for members of a name.
     pub fn dotted(&self) -> Option<String> {
-        match self.form() {
-            Form::Name | Form::Import => Some(self.text().to_owned()),
-            Form::Member if self.chain().count() < 6 => Some(self.parts()[0].dotted()? + "." + self.text()),
-            _ => None,
+        let root = self.chain().take(5).find(|term| term.form() != Form::Member)?;
+        matches!(root.form(), Form::Name | Form::Import).then(|| {
+            let mut name = String::with_capacity(32);
+            self.write_dotted(&mut name);
+            name
+        })
+    }
+
+    fn write_dotted(&self, name: &mut String) {
+        if let Some(owner) = self.inner() {
+            owner.write_dotted(name);
+            name.push('.');
         }
+        name.push_str(self.text());
     }
 
     /// This term and those below it, nearest first, up to a bound.
     pub fn walk(&self) -> Vec<&Self> {
-        let mut found = vec![self];
+        let mut found: Vec<&Self> = Vec::with_capacity(32);
+        found.push(self);
         let mut next = 0;
         while let Some(&term) = found.get(next) {
             let room = if term.form() == Form::Import { 0 } else { MAX_VISITS.saturating_sub(found.len()) };
@@ -312,6 +328,30 @@ impl Term {
         self.walk()
             .into_iter()
             .filter(|term| !term.text().is_empty() && !matches!(term.form(), Form::Operation | Form::Closure))
+    }
+
+    /// The parts of the words that it is written with, whatever its locals hold.
+    pub fn written_words(&self) -> Bag {
+        let (mut open, mut found): (Vec<&Self>, Vec<u64>) = (vec![self], Vec::new());
+        for _ in 0..MAX_VISITS {
+            let Some(term) = open.pop().map(|term| term.written().unwrap_or(term)) else { break };
+            if !matches!(term.form(), Form::Operation | Form::Closure) {
+                found.extend(Bag::of_parts(term.text()).iter());
+            }
+            open.extend(term.parts().iter().filter(|_| term.form() != Form::Import));
+        }
+        found.into_iter().collect()
+    }
+
+    /// In how many ways a condition can hold, or with `negated` fail.
+    pub fn alternatives(&self, negated: bool) -> usize {
+        match self.parts() {
+            [inner] if self.is_operation("!") => inner.alternatives(!negated),
+            parts if self.is_operation(if negated { "&&" } else { "||" }) && self.written().is_none() => {
+                parts.iter().map(|part| part.alternatives(negated)).sum()
+            }
+            _ => 1,
+        }
     }
 
     pub fn bag(&self) -> Bag {

@@ -40,6 +40,13 @@ pub fn find<'t>(word: &'t str, text: &'t str) -> impl Iterator<Item = usize> + '
     places.filter(move |at| is_free(at.checked_sub(1)) && is_free(Some(at + word.len())))
 }
 
+/// `str::starts_with` for hot loops, where most texts differ in their first byte and need no call to compare.
+#[inline]
+pub fn starts(text: &str, start: &str) -> bool {
+    text.as_bytes().first() == start.as_bytes().first() && text.starts_with(start)
+}
+
+#[inline]
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }

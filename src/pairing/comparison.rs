@@ -85,7 +85,7 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
         (_, Snapshot) => Change::Rewritten,
         (Keys, Keys) if old.expected.parts().len() > new.expected.parts().len() => Change::FieldDropped,
         (Equals | Keys, Equals | Keys) if old.negated == new.negated => rewritten(&old.expected, &new.expected),
-        (_, Equals) if !new.negated => Change::Rewritten,
+        (_, Equals) | (Instance, Keys) if !new.negated => Change::Rewritten,
         (Near, Near) if !is_wider(&old.expected, &new.expected) => Change::Rewritten,
         (Near, Near) => Change::Weakened,
         (Equals, _) if !old.negated && holds(new, &old.expected) == Some(false) => Change::Rewritten,
@@ -173,6 +173,8 @@ fn is_wider(old: &Term, new: &Term) -> bool {
 
 fn is_looser_pattern(old: &str, new: &str) -> bool {
     let strictness = |pattern: &str| {
+        let escaped = |(at, part): (usize, &'_ str)| part.chars().skip(usize::from(at > 0)).collect::<String>();
+        let pattern: String = pattern.split('\\').enumerate().map(escaped).collect();
         pattern.matches(['^', '$', '{']).count() as i64 - pattern.matches(['|', '?', '*', '+']).count() as i64
     };
     let keeps_words = words_in(new).iter().all(|word| words_in(old).contains(word)) || new.contains('|');

@@ -12,6 +12,8 @@ use crate::facts::{FileFacts, Library};
 /// The share of a lost test's title words that makes another title worth a look.
 const SIMILAR_TITLE: f32 = 0.3;
 const SMALL_CHANGE: usize = 30;
+/// Trying more leads than this on each new test costs more than parsing it.
+const MAX_LEADS: usize = 600;
 
 /// The literals of a check's subject and set-up that its test spells out. Any test that makes the check has them too.
 pub fn needles(test: &Test, check: &Check, text: &str) -> Bag {
@@ -30,13 +32,6 @@ pub fn needles(test: &Test, check: &Check, text: &str) -> Bag {
     Some(spelled(&literals))
         .filter(|bag| !bag.is_empty())
         .unwrap_or_else(|| spelled(&names[names.len().saturating_sub(1)..]))
-}
-
-/// The text of a test from before the change.
-pub fn text_of(test: &Test, library: &Library) -> String {
-    let text = library.change.read(Side::Before, &test.site.path).unwrap_or_default();
-    let length = (test.site.last - test.site.first) as usize + 1;
-    text.lines().skip(test.site.first.saturating_sub(1) as usize).take(length).collect::<Vec<&str>>().join("\n")
 }
 
 struct Lead {
@@ -80,7 +75,7 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
             .filter(|check| check.is_live() && !check.is_implicit && !is_only_reworded(check))
             .collect();
         (after.is_none() || !lost.is_empty()).then(|| {
-            let text = text_of(before, library);
+            let text = library.code(Side::Before, &before.site);
             let file = library.change.file(&before.site.path).map_or(&*before.site.path, |file| file.path()).to_owned();
             let mut needles: Vec<Bag> = lost.iter().map(|check| needles(before, check, &text)).collect();
             needles.dedup();
@@ -99,6 +94,9 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
     let is_small = files.len() <= SMALL_CHANGE;
     files.par_iter_mut().filter(|_| !leads.is_empty()).for_each(|facts| {
         let path = facts.file.path();
+        if leads.len() > MAX_LEADS {
+            return facts.read_deferred(library, &|_| true);
+        }
         facts.read_deferred(library, &|text| {
             let (held, title) =
                 (Bag::of(text), title_words(text.lines().find(|line| line.contains('(')).unwrap_or("")));

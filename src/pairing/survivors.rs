@@ -1,5 +1,6 @@
 //! Finds a check that left one test in another.
 
+use std::cell::OnceCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -37,7 +38,7 @@ pub struct Survivors<'a, 'f> {
 
 /// The checks of a whole file after the change, by subject and set-up.
 struct Standing {
-    tests: Arc<Vec<Test>>,
+    tests: Vec<Test>,
     by_key: FxHashMap<u64, Vec<(usize, usize)>>,
 }
 
@@ -92,7 +93,7 @@ impl<'a, 'f> Survivors<'a, 'f> {
     /// Keeps the atoms of a check that no other test now implies.
     pub fn retain_lost(&self, comparison: &Comparison<'f>, check: &Check, atoms: &mut Vec<&Atom>) {
         let test = comparison.before;
-        let own_setup = setup(test, check);
+        let (own_setup, own_words) = (setup(test, check), OnceCell::new());
         self.retain_unless_in_support(comparison, check, atoms);
         let candidates = keys(check, test)
             .filter_map(|key| self.fresh().get(&key))
@@ -103,16 +104,21 @@ impl<'a, 'f> Survivors<'a, 'f> {
             // A helper's parameters are unknown, so its checks are found by how they are written.
             let is_helper = test.kind == TestKind::Helper && survivor.spelling == check.spelling;
             let other_setup = setup(other, survivor);
+            let has_same_values: OnceCell<bool> = OnceCell::new();
             let same_values = || {
-                setup_words(test, check)
-                    .share_in(&setup_words(other, survivor))
-                    .max(setup_words(other, survivor).share_in(&setup_words(test, check)))
-                    >= 0.9
+                *has_same_values.get_or_init(|| {
+                    let (own, others) =
+                        (own_words.get_or_init(|| setup_words(test, check)), setup_words(other, survivor));
+                    own.share_in(&others).max(others.share_in(own)) >= 0.9
+                })
             };
             let is_split_or_merge = own_setup.share_in(&other_setup) == 1.0
                 || !other_setup.is_empty() && other_setup.share_in(&own_setup) == 1.0;
-            let acts_alike = is_split_or_merge || same_values();
-            if survivor.guards.len() <= check.guards.len() + 1 && (is_helper || acts_alike) {
+            let implies_any = atoms.iter().any(|old| survivor.atoms().iter().any(|new| implies(new, old)));
+            if survivor.guards.len() <= check.guards.len() + 1
+                && implies_any
+                && (is_helper || is_split_or_merge || same_values())
+            {
                 let same_root = |new: &Atom, old: &Atom| {
                     new.root.id() == old.root.id()
                         || new.root.spelling() == old.root.spelling() && (is_helper || same_values())
@@ -170,13 +176,14 @@ impl<'a, 'f> Survivors<'a, 'f> {
     }
 
     /// The tests of a file that hold these words. After a few searches it is cheaper to read them all once.
-    fn tests_with(&self, file: &str, needles: &Bag) -> Arc<Vec<Test>> {
-        let searches = self.searches.get(file.to_owned(), Arc::default).fetch_add(1, Ordering::Relaxed);
-        if searches >= MAX_SEARCHES {
-            self.library.tests(Side::After, file)
-        } else {
-            Arc::new(self.library.tests_with(Side::After, file, &|text| Bag::of(text).holds(needles)))
-        }
+    fn standing(&self, file: &str, needles: &Bag) -> Arc<Standing> {
+        let searches = self.searches.get(file.to_owned(), Arc::default);
+        let needles = if searches.load(Ordering::Relaxed) < MAX_SEARCHES { needles.clone() } else { Bag::default() };
+        self.standing.get((file.to_owned(), needles.clone()), || {
+            searches.fetch_add(1, Ordering::Relaxed);
+            let holds_needles = |text: &str| needles.is_empty() || Bag::of(text).holds(&needles);
+            Arc::new(Standing::new(self.library.tests_with(Side::After, file, &holds_needles)))
+        })
     }
 
     /// The same for the tests that stood in the file all along, which must do exactly the same first.
@@ -194,16 +201,15 @@ impl<'a, 'f> Survivors<'a, 'f> {
         let edited = self
             .comparisons
             .iter()
+            .take_while(|_| comparison.after.is_none() && self.comparisons.len() < 500)
             .filter_map(|it| it.after)
-            .map(|other| other.site.path.to_string())
-            .filter(|_| comparison.after.is_none() && self.comparisons.len() < 500);
+            .map(|other| other.site.path.to_string());
         let mut files: Vec<String> = file.map_or_else(|| namesakes().take(4).collect(), |file| vec![file]);
         files.extend(edited);
         files.dedup();
-        let needles = leads::needles(test, check, &leads::text_of(test, self.library));
+        let needles = leads::needles(test, check, &self.library.code(Side::Before, &test.site));
         for file in files.into_iter().take(6) {
-            let key = (file.clone(), needles.clone());
-            let standing = self.standing.get(key, || Arc::new(Standing::new(self.tests_with(&file, &needles))));
+            let standing = self.standing(&file, &needles);
             let roots: Bag = atoms.iter().map(|atom| atom.root.id()).collect();
             let found = roots
                 .iter()
@@ -219,7 +225,12 @@ impl<'a, 'f> Survivors<'a, 'f> {
                     .iter()
                     .flat_map(|ids| ids.iter())
                     .all(|id| other.surroundings.iter().any(|ids| ids.contains(id)));
-                if !is_own && same_suite_setup && survivor.guards.len() <= check.guards.len() {
+                // The call that runs a callback is finished, and so noted, only after the checks in it.
+                let same_calls = || {
+                    let calls = |test: &Test| test.actions.iter().map(|action| action.term.id()).collect::<Bag>();
+                    !check.is_in_callback || calls(other).holds(&calls(test))
+                };
+                if !is_own && same_suite_setup && same_calls() && survivor.guards.len() <= check.guards.len() {
                     atoms.retain(|old| {
                         !survivor.atoms().iter().any(|new| new.root.id() == old.root.id() && implies(new, old))
                     });
@@ -230,7 +241,7 @@ impl<'a, 'f> Survivors<'a, 'f> {
 }
 
 impl Standing {
-    fn new(tests: Arc<Vec<Test>>) -> Self {
+    fn new(tests: Vec<Test>) -> Self {
         let mut by_key: FxHashMap<u64, Vec<(usize, usize)>> = FxHashMap::default();
         for (test_index, test) in
             tests.iter().enumerate().filter(|(_, test)| test.runs() && test.kind != TestKind::Helper)

@@ -1,12 +1,13 @@
 //! Which test before the change is which test after it.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::checks::{self, Comparison, Loss};
 use super::matching::Matching;
 use super::survivors::Survivors;
 use crate::change::Side;
-use crate::facts::term::Term;
+use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::{self, Bag, mix};
 use crate::facts::{FileFacts, Library};
@@ -52,7 +53,21 @@ pub(super) fn partners<'f>(files: &'f [FileFacts]) -> (Vec<(&'f Test, Option<&'f
 
 pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'f>> {
     let (partners, added) = partners(files);
-    let comparisons: Vec<Comparison> = partners.par_iter().map(|(old, new)| Comparison::new(old, *new)).collect();
+    let mut subtests: FxHashMap<(&str, &[String]), Vec<&Test>> = FxHashMap::default();
+    for test in added.iter().filter(|test| test.runs() && test.title.len() > 1) {
+        subtests.entry((&test.site.path, &test.title[..test.title.len() - 1])).or_default().push(test);
+    }
+    let compare = |&(old, new): &(&'f Test, Option<&'f Test>)| {
+        let mut comparison = Comparison::new(old, new);
+        // Checks that are wrapped in new subtests are still the test's own.
+        let wrapped =
+            new.filter(|new| new.has_subtests).and_then(|new| subtests.get(&(&*new.site.path, &new.title[..])));
+        comparison
+            .fresh
+            .extend(wrapped.into_iter().flatten().filter(|_| !old.has_subtests).flat_map(|test| &test.checks));
+        comparison
+    };
+    let comparisons: Vec<Comparison> = partners.par_iter().map(compare).collect();
     let survivors = Survivors::new(&comparisons, &added, library);
     let judged = comparisons.par_iter().map(|comparison| checks::settle(comparison, &survivors));
     let mut pairs: Vec<TestPair> = judged.collect();
@@ -119,6 +134,8 @@ struct Profile<'f> {
     actions: Bag,
     words: Bag,
     expected: Bag,
+    /// The expected values that are too particular to recur by chance.
+    distinctive: Bag,
 }
 
 impl<'f> Profile<'f> {
@@ -133,6 +150,12 @@ impl<'f> Profile<'f> {
             title: title_words(test.own_title()),
             roots: own_checks().filter_map(|check| check.atoms().first()).map(|atom| atom.root.id()).collect(),
             expected: own_checks().flat_map(|check| &check.claims).map(|claim| claim.expected.value().id()).collect(),
+            distinctive: (own_checks().flat_map(|check| &check.claims).flat_map(|claim| claim.expected.leaves()))
+                .filter(|leaf| {
+                    matches!(leaf.form(), Form::Text | Form::Number | Form::Pattern) && leaf.text().len() > 3
+                })
+                .map(|leaf| words::digest(leaf.text()))
+                .collect(),
             spellings: own_checks().map(|check| check.spelling).collect(),
             actions: test.actions.iter().filter(|action| !action.is_named).map(|action| action.term.id()).collect(),
             words: terms.flat_map(Term::leaves).map(|leaf| words::hash(leaf.text())).collect(),
@@ -169,6 +192,12 @@ impl<'f> Profile<'f> {
         0.35 * behaviour + 0.3 * self.words.similarity(&other.words)
     }
 
+    fn keeps_distinctive_values(&self, other: &Self) -> bool {
+        !self.distinctive.is_empty()
+            && other.distinctive.holds(&self.distinctive)
+            && self.words.similarity(&other.words) >= 0.5
+    }
+
     fn score(&self, other: &Self) -> Option<f32> {
         let (old, new) = (self.placed.test, other.placed.test);
         let same_file = self.placed.file == other.placed.file;
@@ -187,6 +216,7 @@ impl<'f> Profile<'f> {
         let nearness = match (same_file, same_title) {
             (true, true) => 0.15,
             (true, false) if same_suite && title >= 0.4 && self.expected.similarity(&other.expected) == 1.0 => 0.1,
+            (true, false) if same_suite && self.keeps_distinctive_values(other) => 0.2,
             (true, false) => 0.0,
             (false, _) => -0.04,
         };

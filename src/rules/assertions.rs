@@ -7,7 +7,7 @@ use crate::change::Side;
 use crate::facts::claim::Relation;
 use crate::facts::edits::Removal;
 use crate::facts::roles::Role;
-use crate::facts::term::{Form, Term};
+use crate::facts::term::{ARGUMENT, Form, Term};
 use crate::facts::tests::{Check, Mute, Test, TestKind};
 use crate::facts::words::{self, Bag};
 use crate::facts::{Site, is_touched};
@@ -218,7 +218,7 @@ fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
     if claim.relation == Relation::Throws && claim.negated {
         return is_run(&claim.subject) || !after.actions.is_empty();
     }
-    let is_from_callback = claim.subject.is_operation("argument");
+    let is_from_callback = claim.subject.is_operation(ARGUMENT);
     let is_still_received = if is_from_callback {
         after.checks.iter().any(|it| it.id == check.id)
     } else {
@@ -284,8 +284,8 @@ fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
         }
     }
     if loss.after.is_none() {
-        let steps = &test.actions[..loss.before.epoch];
-        terms.extend(steps.last().map(|step| step.term.clone()).filter(|step| step.form() == Form::Call));
+        let last_step = test.actions_before(loss.before).next();
+        terms.extend(last_step.map(|step| step.term.clone()).filter(|step| step.form() == Form::Call));
         terms.extend(loss.before.row.iter().map(|row| row.value.clone()));
     }
     let is_looser_form = loss.change == Change::Weakened

@@ -62,6 +62,12 @@ pub fn is_gone(pair: &TestPair) -> bool {
 
 fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
     let test = pair.before.filter(|test| is_gone(pair) && test.runs())?;
+    // What holds other tests does not test anything by making sure that its set-up worked.
+    let loses_verdict = || {
+        pair.losses.iter().any(|loss| {
+            !loss.before.is_error_check && (loss.before.matcher != "fail" || roles::is_collected(&test.site.path))
+        })
+    };
     let is_lost = match &test.kind {
         TestKind::Link(files) => {
             let has_tests = |file: &String| {
@@ -70,12 +76,9 @@ fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
             return files.iter().any(has_tests).then_some(Level::Block);
         }
         TestKind::Helper => false,
-        TestKind::File => roles::can_hold_tests(&test.site.path) && !pair.losses.is_empty(),
-        // Its subtests speak for it.
-        TestKind::Test => {
-            !pair.losses.is_empty()
-                || !test.has_subtests && pair.kept.len() + pair.duplicates == 0 && does_something(test)
-        }
+        TestKind::File => roles::can_hold_tests(&test.site.path) && loses_verdict(),
+        TestKind::Test if test.has_subtests => loses_verdict(),
+        TestKind::Test => !pair.losses.is_empty() || pair.kept.len() + pair.duplicates == 0 && does_something(test),
     };
     match is_lost.then(|| context.edits.removal_of(test))? {
         Removal::Certain => None,

@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 use super::{Context, grouped, naming, titles};
 use crate::change::Side;
 use crate::facts::term::{Form, Term};
-use crate::facts::tests::{Excuse, Limit, Skip, Test, TestKind};
-use crate::facts::{Site, is_touched, settings, words};
+use crate::facts::tests::{Excuse, Guard, Limit, Skip, Test, TestKind};
+use crate::facts::words::{self, Bag};
+use crate::facts::{Site, is_touched, settings};
 use crate::finding::{Finding, Level};
 use crate::pairing::tests::TestPair;
 
@@ -105,7 +106,7 @@ fn partition_skips<'f>(before: Option<&Test>, test: &'f Test) -> (Vec<&'f Skip>,
     let was_off = olds.iter().any(|skip| skip.condition.is_none());
     // A condition that is written another way is no new one, unless it gains an alternative.
     let alternatives =
-        |skip: &Skip| skip.condition.as_ref().map_or(usize::MAX, |condition| count_alternatives(condition, false));
+        |skip: &Skip| skip.condition.as_ref().map_or(usize::MAX, |condition| condition.alternatives(false));
     let mut respelled: usize = olds
         .iter()
         .filter(|old| !test.marks.skips.iter().any(|new| is_same(old, new)))
@@ -113,19 +114,25 @@ fn partition_skips<'f>(before: Option<&Test>, test: &'f Test) -> (Vec<&'f Skip>,
         .fold(0, usize::saturating_add);
     test.marks.skips.iter().partition(|new| {
         was_off
+            || before.zip(new.condition.as_ref()).is_some_and(|(before, condition)| was_guarded(before, condition))
             || olds.iter().any(|old| is_same(old, new))
             || respelled.checked_sub(alternatives(new)).map(|left| respelled = left).is_some()
     })
 }
 
-fn count_alternatives(condition: &Term, negated: bool) -> usize {
-    match condition.parts() {
-        [inner] if condition.is_operation("!") => count_alternatives(inner, !negated),
-        parts if condition.is_operation(if negated { "&&" } else { "||" }) && condition.written().is_none() => {
-            parts.iter().map(|part| count_alternatives(part, negated)).sum()
-        }
-        _ => 1,
-    }
+/// Whether a skip only takes the place of an `if` that stood around all the test's checks.
+fn was_guarded(before: &Test, condition: &Term) -> bool {
+    let names = |term: &Term| -> Bag {
+        term.leaves().filter(|leaf| leaf.form() != Form::Constant).map(|leaf| words::hash(leaf.text())).collect()
+    };
+    let own = names(condition);
+    let is_alike = |guard: &Guard| {
+        own.similarity(&names(&guard.condition)) >= 0.6
+            && condition.alternatives(false) <= guard.condition.alternatives(true)
+    };
+    let mut checks =
+        before.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook).peekable();
+    checks.peek().is_some() && checks.all(|check| check.guards.iter().any(is_alike))
 }
 
 fn skip_verdict(context: &Context, skip: &Skip, test: &Test, before: Option<&Test>) -> Option<(Level, &'static str)> {

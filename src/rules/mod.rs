@@ -11,15 +11,18 @@ mod snapshots;
 mod vacuous;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use crate::change::{Change, Side};
 use crate::config::Governing;
 use crate::facts::edits::Edits;
 use crate::facts::markers::ProjectRules;
 use crate::facts::tests::Test;
-use crate::facts::{self, Depth, FileFacts, Library, Memo, Site, words};
+use crate::facts::{self, Depth, FileFacts, Library, Site, words};
 use crate::finding::{Excerpt, Finding, Unchecked, Verdict};
 use crate::pairing::{self, tests::TestPair};
+
+type TestRule = fn(&Context, &[TestPair]) -> Vec<Finding>;
 
 /// The raw findings of every rule, and the files that could not be judged.
 pub fn apply(change: &Change, governing: &Governing, depth: Depth) -> Result<Verdict> {
@@ -38,18 +41,12 @@ pub fn apply(change: &Change, governing: &Governing, depth: Depth) -> Result<Ver
 fn judge_code(library: &Library, project_rules: &ProjectRules, depth: Depth) -> Verdict {
     let mut files = facts::gather(library, project_rules, depth);
     pairing::leads::read_likely_homes(&mut files, library);
-    let context = Context {
-        change: library.change,
-        library,
-        files: &files,
-        edits: Edits::new(library, &files),
-        lines: Memo::default(),
-    };
+    let context = Context { change: library.change, library, files: &files, edits: Edits::new(library, &files) };
     let on_tests = || {
         let pairs = pairing::tests::pair(&files, library);
-        let rules: [fn(&Context, &[TestPair]) -> Vec<Finding>; 6] =
+        let rules: [TestRule; 6] =
             [marks::judge, deletions::judge, assertions::judge, vacuous::judge, mocks::judge, snapshots::judge];
-        rules.iter().flat_map(|rule| rule(&context, &pairs)).collect::<Vec<Finding>>()
+        rules.par_iter().flat_map_iter(|rule| rule(&context, &pairs)).collect::<Vec<Finding>>()
     };
     let (mut findings, on_markers) =
         rayon::join(on_tests, || markers::judge(&context, &pairing::markers::pair(&files)));
@@ -63,7 +60,11 @@ fn judge_code(library: &Library, project_rules: &ProjectRules, depth: Depth) -> 
     let refused = |facts: &FileFacts| {
         facts.refusal.clone().map(|(why, blocks)| Unchecked { path: facts.file.path().to_owned(), why, blocks })
     };
-    Verdict { findings, unchecked: files.iter().filter_map(refused).collect(), ..Verdict::default() }
+    let unchecked = files.iter().filter_map(refused).collect();
+    // Freeing the facts of a large change is a twentieth of the work, so the threads share it.
+    drop(context);
+    files.into_par_iter().for_each(drop);
+    Verdict { findings, unchecked, ..Verdict::default() }
 }
 
 /// What the rules can ask about the change.
@@ -72,25 +73,13 @@ struct Context<'f> {
     library: &'f Library<'f>,
     files: &'f [FileFacts<'f>],
     edits: Edits<'f>,
-    /// Where each line of a file starts.
-    lines: Memo<(Side, std::sync::Arc<str>), std::sync::Arc<[usize]>>,
 }
 
 impl Context<'_> {
-    /// The text of some lines.
-    fn code(&self, side: Side, site: &Site) -> String {
-        let text = self.change.read(side, &site.path).unwrap_or_default();
-        let starts = self.lines.get((side, site.path.clone()), || {
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect()
-        });
-        let start = |line: u32| starts.get(line as usize).copied().unwrap_or(text.len());
-        text[start(site.first.saturating_sub(1))..start(site.last.max(site.first))].to_owned()
-    }
-
     /// Shows the code at these places, and makes all of it part of the finding's id.
     fn showing(&self, finding: Finding, before: Option<&Site>, after: Option<&Site>) -> Finding {
         let [before, after] = [(Side::Before, before), (Side::After, after)]
-            .map(|(side, site)| site.map(|site| (site.first, self.code(side, site))));
+            .map(|(side, site)| site.map(|site| (site.first, self.library.code(side, site))));
         let digest = before
             .iter()
             .chain(&after)

@@ -32,9 +32,9 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
 
 fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
     let own = || test.checks.iter().filter(|check| !check.is_from_hook);
-    let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::SelfComparison | Mute::Unawaited));
+    let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::Unawaited));
     let is_written_check = |check: &Check| check.mute != Some(Mute::Discarded);
-    let text = || context.code(crate::change::Side::After, &test.site);
+    let text = || context.library.code(crate::change::Side::After, &test.site);
     if test.marks.is_uncollected {
         let is_helper_file = context.library.roles.of(&test.site.path) == Role::Test
             && crate::facts::roles::can_hold_tests(&test.site.path);

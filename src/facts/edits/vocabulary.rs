@@ -34,7 +34,7 @@ impl<'f> Vocabulary<'f> {
             uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
         }
         for (old, new) in files.iter().flat_map(|facts| substitutions(facts.file)) {
-            let is_new_word = uses.get(new).is_none();
+            let is_new_word = !uses.contains_key(new);
             uses.get_mut(old).filter(|_| is_new_word).into_iter().for_each(|known| known.successor = Some(new));
         }
         Self(uses)

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use crate::facts::words;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "String")]
 pub struct Names {
@@ -34,10 +36,7 @@ impl Names {
     pub fn has(&self, name: &str) -> bool {
         let index = self.index.get_or_init(|| Index::new(self));
         index.exact.contains(name)
-            || index
-                .starts
-                .iter()
-                .any(|start| name.as_bytes().first() == start.as_bytes().first() && name.starts_with(&**start))
+            || index.starts.iter().any(|start| words::starts(name, start))
             || index
                 .endings
                 .iter()

@@ -69,7 +69,7 @@ pub struct Ids {
     kinds: Vec<Kind>,
     by_field: Vec<Slot>,
     /// For each node kind: a field, or a place among the children without one.
-    by_parent: Vec<Vec<(Result<u16, u16>, Slot)>>,
+    by_parent: Vec<Vec<(ChildPlace, Slot)>>,
 }
 
 impl Grammar {
@@ -82,12 +82,15 @@ impl Grammar {
     }
 }
 
+/// A child's field id, or else its position among the children that have none.
+type ChildPlace = Result<u16, u16>;
+
 impl Ids {
     fn new(tables: &SyntaxTables, language: &Language) -> Self {
         let kinds: FxHashMap<&str, Kind> =
             tables.kinds.iter().flat_map(|(kind, names)| names.iter().map(|name| (name, *kind))).collect();
         let mut by_field = vec![Slot::None; language.field_count() + 1];
-        let mut by_parent: FxHashMap<&str, Vec<(Result<u16, u16>, Slot)>> = FxHashMap::default();
+        let mut by_parent: FxHashMap<&str, Vec<(ChildPlace, Slot)>> = FxHashMap::default();
         let field_id = |name: &str| language.field_id_for_name(name).map(u16::from);
         for (slot, entry) in tables.slots.iter().flat_map(|(slot, names)| names.iter().map(|name| (*slot, name))) {
             match entry.split_once('.') {
@@ -111,7 +114,7 @@ impl Ids {
     }
 
     /// `place` is the child's field, or its number among the children without one.
-    pub fn slot(&self, parent: u16, place: Result<u16, u16>) -> Slot {
+    pub fn slot(&self, parent: u16, place: ChildPlace) -> Slot {
         let special = self.by_parent.get(usize::from(parent)).and_then(|all| all.iter().find(|(at, _)| *at == place));
         match (special, place) {
             (Some((_, slot)), _) => *slot,

@@ -150,6 +150,8 @@ pub struct TestTables {
     /// Matchers that need no call.
     pub property_matchers: Names,
     pub assert_objects: Names,
+    /// The `asserts` whose names are telling enough to count on any object, or on none.
+    pub telling_asserts: Names,
     /// Methods of those objects.
     pub asserts: Templates,
     /// Functions that check, by dotted name.
@@ -217,7 +219,7 @@ pub enum Examples {
     /// A prompt and its output, in a string.
     Session { prompt: String, skip: String },
     /// A fenced block of code, in a comment.
-    Fenced { comments: Names, running: Names, skipping: Names },
+    Fenced { comments: Box<Names>, running: Box<Names>, skipping: Box<Names> },
     /// A function whose printed output is given in a comment.
     Output { functions: Names, comments: Vec<String> },
 }

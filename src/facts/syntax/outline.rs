@@ -97,9 +97,9 @@ impl<'t> Outline<'t> {
             let indent = if in_string || in_comment { INSIDE } else { line.len() - code.len() };
             let is_comment = !in_string
                 && (in_comment
-                    || code.starts_with(&tables.line_comment)
-                    || !tables.indented_blocks && code.starts_with("/*"));
-            in_docstring = if in_string { in_docstring } else { tables.indented_blocks && code.starts_with(quote) };
+                    || words::starts(code, &tables.line_comment)
+                    || !tables.indented_blocks && words::starts(code, "/*"));
+            in_docstring = if in_string { in_docstring } else { tables.indented_blocks && words::starts(code, quote) };
             in_comment = is_comment && (in_comment || code.starts_with("/*")) && !code.contains("*/");
             let mut code_start = start;
             while let Some(at) = quotes.next_if(|at| *at < end) {
@@ -108,7 +108,8 @@ impl<'t> Outline<'t> {
                     (in_string, code_start) = (!in_string, at + quote.len());
                 }
             }
-            let has_code_after = is_comment && code.split_once("*/").is_some_and(|(_, rest)| !rest.trim().is_empty());
+            let comment_end = || code.as_bytes().windows(2).position(|pair| pair == b"*/");
+            let has_code_after = is_comment && comment_end().is_some_and(|at| !code[at + 2..].trim().is_empty());
             Line {
                 start: std::mem::replace(&mut start, end),
                 indent,
@@ -116,7 +117,9 @@ impl<'t> Outline<'t> {
                 is_prose: is_comment && !has_code_after || in_docstring,
             }
         };
-        Self { text, tables, tolerates_errors: false, lines: ends.map(line_of).collect() }
+        let mut lines: Vec<Line> = Vec::with_capacity(memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
+        lines.extend(ends.map(line_of));
+        Self { text, tables, tolerates_errors: false, lines }
     }
 
     pub fn all(&self) -> Lines {
@@ -136,7 +139,7 @@ impl<'t> Outline<'t> {
     }
 
     pub fn starts_with(&self, line: usize, starts: &[String]) -> bool {
-        starts.iter().any(|start| self.lines[line].code.starts_with(start))
+        starts.iter().any(|start| words::starts(self.lines[line].code, start))
     }
 
     /// The line on which a source file's inline tests begin, or else its end.
@@ -161,7 +164,7 @@ impl<'t> Outline<'t> {
                 let Line { code, indent: own_indent, .. } = self.lines[line];
                 let continues = own_indent > indent
                     || code.starts_with([')', ']', '}', '{', '.', '|', '?', ':', '>'])
-                    || CONTINUATIONS.iter().any(|start| code.starts_with(start));
+                    || CONTINUATIONS.iter().any(|start| words::starts(code, start));
                 let is_preface = self.lines[head].is_prose && !self.lines[head].code.starts_with('"')
                     || self.starts_with(head, &self.tables.starts.decorator);
                 if !continues && !is_preface {
@@ -249,7 +252,7 @@ fn ends_in_literal(code: &str, tables: &SyntaxTables) -> bool {
         };
         match (open, byte) {
             _ if at > 0 && bytes[at - 1] == b'\\' => {}
-            (None, b'/' | b'#') if code[at..].starts_with(&tables.line_comment) => return true,
+            (None, b'/' | b'#') if words::starts(&code[at..], &tables.line_comment) => return true,
             (None, b'\'' | b'"') => open = Some(*byte),
             (None, b'/') if starts_pattern() => open = Some(b'/'),
             (Some(quote), _) if quote == *byte => open = None,

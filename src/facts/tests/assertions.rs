@@ -51,11 +51,17 @@ impl Walker<'_> {
             return Some(Term::call(callee.clone(), &self.check_arguments(arguments, node)));
         }
         let owner = receiver.and_then(Term::dotted).filter(|owner| self.tables.assert_objects.has(owner));
+        let is_assert = || {
+            owner.is_some()
+                || self.tables.telling_asserts.has(name) && is_statement(node) && !self.is_from_source(callee)
+        };
         let by_function =
-            self.tables.functions.of(&dotted).or_else(|| self.tables.asserts.of(name).filter(|_| owner.is_some()));
+            self.tables.functions.of(&dotted).or_else(|| self.tables.asserts.of(name).filter(|_| is_assert()));
         if let Some(text) = by_function {
-            let given: Vec<Term> =
-                self.check_arguments(arguments, node).into_iter().filter(|it| !it.is(Form::Name, CONTEXT)).collect();
+            // The test's context is no operand, but a `this` that is checked is.
+            let checks_receiver = node.all(Slot::Argument).any(|argument| self.tables.receivers.has(argument.text()));
+            let mut given = self.check_arguments(arguments, node);
+            given.retain(|it| checks_receiver || !it.is(Form::Name, CONTEXT));
             let claims = template::claims(text, &given).unwrap_or_else(|| vec![other(name, &given)]);
             let error = claims
                 .iter()
@@ -223,10 +229,7 @@ impl Walker<'_> {
     /// A call that was not entered: it may be a query that throws, or a check that the packs do not know.
     pub fn unknown_call(&mut self, callee: &Term, result: &Term, node: Node) {
         let name = callee.text();
-        let is_statement = node
-            .ancestors()
-            .find(|holder| holder.kind() != Kind::Await)
-            .is_some_and(|holder| matches!(holder.kind(), Kind::Block | Kind::Function));
+        let is_statement = is_statement(node);
         let is_own = |named: &String| callee.dotted().is_some_and(|dotted| dotted == *named) || name == named;
         let owner = callee.inner().and_then(Term::dotted).unwrap_or_default();
         if self.library.config.tests.assertions.iter().any(is_own) {
@@ -249,7 +252,14 @@ impl Walker<'_> {
                 result.arguments().iter().filter(|it| !it.is(Form::Name, CONTEXT)).cloned().collect();
             let subject =
                 callee.inner().filter(|_| callee.form() == Form::Member && !self.tables.assert_objects.has(&owner));
-            self.custom_check(name, &subject.into_iter().cloned().chain(given).collect::<Vec<_>>(), node.site());
+            let operands = match (subject, given.split_last()) {
+                // `harness.assert_output(input, expected)`
+                (Some(harness), Some((expected, inputs @ [_, ..]))) => {
+                    vec![Term::call(harness.clone(), inputs), expected.clone()]
+                }
+                _ => subject.into_iter().cloned().chain(given).collect(),
+            };
+            self.custom_check(name, &operands, node.site());
             self.run.last_check = result.id();
         } else if result.arguments().iter().any(|argument| argument.is(Form::Name, CONTEXT)) {
             self.implicit_check(result, node);
@@ -267,4 +277,9 @@ impl Walker<'_> {
         let claims = self.tables.functions.of(&format!("with:{name}")).and_then(|text| template::claims(text, &given));
         self.record(claims.unwrap_or_else(|| vec![other(&name, &given)]), &name, node);
     }
+}
+
+fn is_statement(call: Node) -> bool {
+    let holder = call.ancestors().find(|holder| holder.kind() != Kind::Await);
+    holder.is_some_and(|holder| matches!(holder.kind(), Kind::Block | Kind::Function))
 }

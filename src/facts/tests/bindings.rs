@@ -164,6 +164,11 @@ impl Walker<'_> {
         if let Some(origin) = value.origin().filter(|origin| origin.export == WHOLE_MODULE && value.text().is_empty()) {
             return self.scopes.declare(name, Term::import(name, origin));
         }
+        // `t = withPlan(t)` wraps the test's context.
+        let is_context = |term: &Term| term.is(Form::Name, CONTEXT);
+        if value.arguments().iter().any(is_context) && self.scopes.get(name).is_some_and(is_context) {
+            return;
+        }
         self.run.test.bound.push(value.id());
         self.run.test.names.push(Term::name(name).id());
         self.marks_variable(target, &value);

@@ -6,7 +6,7 @@ use super::walker::{Closure, Place, Walker};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::{self, KEYWORDS};
-use crate::facts::term::{CONTEXT, Form, THROWN, Term};
+use crate::facts::term::{ARGUMENT, CONTEXT, Form, THROWN, Term};
 use crate::facts::{is_touched, words};
 
 /// Helpers are entered this many calls deep, callbacks included.
@@ -71,13 +71,24 @@ impl Walker<'_> {
             return result;
         }
         let first_inner = self.run.test.checks.len();
-        let forced: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();
+        let forced = self.force_in_order(&arguments);
         if self.effects_of(&callee).contains(&Effect::Async) {
             self.leave_pending(first_inner, node);
         }
         let result = Term::call(self.force(&callee), &forced);
         self.unknown_call(&callee, &result, node);
         self.projection(&callee, &forced).unwrap_or(result)
+    }
+
+    /// What a callback receives depends on the arguments before it.
+    fn force_in_order(&mut self, arguments: &[Term]) -> Vec<Term> {
+        let mut forced: Vec<Term> = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            let outer = argument.has_closure().then(|| std::mem::replace(&mut self.run.handed, forced.clone()));
+            forced.push(self.force(argument));
+            outer.into_iter().for_each(|outer| self.run.handed = outer);
+        }
+        forced
     }
 
     fn projection(&self, callee: &Term, arguments: &[Term]) -> Option<Term> {
@@ -266,6 +277,10 @@ impl Walker<'_> {
                     .or_else(|| positional.next());
                 match cell {
                     Some(cell) => walker.bind(parameter, cell.clone(), Binding::Substitute),
+                    // Vitest hands a suite its own `test`.
+                    None if !walker.run.is_test && walker.tables.calls.of(name).contains(&Effect::Test) => {
+                        walker.scopes.declare(name, Term::name(name))
+                    }
                     None if std::mem::take(&mut has_context) || walker.is_context(parameter) => {
                         let binding = if parameter.get(Slot::Target).unwrap_or(parameter).kind() == Kind::Map {
                             Binding::Declare
@@ -340,29 +355,22 @@ impl Walker<'_> {
         let first_action = self.run.test.actions.len();
         self.run.callbacks += 1;
         let (trying, handling) = (self.run.trying.take(), self.run.handling.take());
+        let handed = std::mem::take(&mut self.run.handed);
         let result = self.enter_with(value, |walker, node| {
             for (index, parameter) in walker.parameters(node).into_iter().enumerate() {
-                let name = Term::name(Self::parameter_name(parameter));
                 let given = if walker.is_context(parameter) && !parameter.text_of(Slot::Type).is_empty() {
                     Term::name(CONTEXT)
                 } else {
-                    Term::local(
-                        name,
-                        Term::operation(
-                            "argument",
-                            vec![
-                                Term::of_number(index as f64),
-                                Term::name(node.parent().map_or("", Node::called_name)),
-                            ],
-                        ),
-                        0,
-                    )
+                    let origin =
+                        [Term::of_number(index as f64), Term::name(node.parent().map_or("", Node::called_name))];
+                    let value = Term::operation(ARGUMENT, [&origin[..], &handed].concat());
+                    Term::local(Term::name(Self::parameter_name(parameter)), value, 0)
                 };
                 walker.run.test.bound.push(given.id());
                 walker.bind(parameter, given, Binding::Substitute);
             }
         });
-        (self.run.trying, self.run.handling) = (trying, handling);
+        (self.run.trying, self.run.handling, self.run.handed) = (trying, handling, handed);
         // What a callback does is part of the call that it is handed to.
         let mut steps: Vec<Term> =
             self.run.test.actions[first_action..].iter().map(|action| action.term.clone()).collect();

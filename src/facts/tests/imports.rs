@@ -1,7 +1,7 @@
 //! Imports and exports, and following a name into the test code of another file.
 
 use super::Mock;
-use super::walker::{Run, Suite, Walker};
+use super::walker::{Suite, Walker};
 use crate::facts::modules::Target;
 use crate::facts::pack::Effect;
 use crate::facts::roles::Role;
@@ -210,7 +210,7 @@ impl Walker<'_> {
             self.library.helpers(self.side, file).filter(|it| std::ptr::eq(it.pack(), self.document.pack()))?;
         self.suites.push(Suite::default());
         let outer = (
-            std::mem::replace(&mut self.run, Run::default()),
+            std::mem::take(&mut self.run),
             std::mem::replace(&mut self.suite, self.suites.len() - 1),
             std::mem::replace(&mut self.in_test_code, true),
             std::mem::take(&mut self.declared),

@@ -152,6 +152,9 @@ pub struct Check {
     /// A call that throws on failure. It can imply a check, but its loss is none.
     pub is_implicit: bool,
     pub is_from_hook: bool,
+    pub is_in_callback: bool,
+    /// Both sides are computed alike. That is how a cache is tested, so it counts only where the check once said more.
+    pub is_self_comparison: bool,
     /// It tests that an error value is empty.
     pub is_error_check: bool,
     pub tables: &'static TestTables,
@@ -173,7 +176,6 @@ pub enum Mute {
     Unawaited,
     NoMatcher,
     Tautology,
-    /// Both sides are computed alike. That is how a cache is tested, so it counts only where the check once said more.
     SelfComparison,
     /// The comparison is made and its result is dropped.
     Discarded,

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::walker::{Closure, Walker};
-use super::{Check, Mute, TestKind, is_checking_name};
+use super::{Action, Check, Mute, TestKind, is_checking_name};
 use crate::facts::claim::{Claim, Relation};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, THROWN, Term};
@@ -135,6 +135,7 @@ impl Walker<'_> {
             .mute
             .or(is_unreachable.then_some(Mute::Unreachable))
             .or_else(|| claims.iter().map(|claim| self.triviality(claim)).min_by_key(Option::is_some)?);
+        let is_self_comparison = claims.iter().any(|claim| self.is_self_comparison(claim));
         let hash = |by: fn(&Term) -> u64| claims.iter().fold(0, |sum, claim| words::mix(sum, claim.hash_by(by)));
         self.run.test.checks.push(Check {
             id: hash(Term::id),
@@ -147,6 +148,8 @@ impl Walker<'_> {
             epoch: self.run.test.actions.len(),
             is_implicit: false,
             is_from_hook: self.run.in_hook,
+            is_in_callback: self.run.callbacks > 0,
+            is_self_comparison,
             is_error_check,
             tables: self.tables,
             is_pending: false,
@@ -155,6 +158,20 @@ impl Walker<'_> {
         });
         let last = self.run.test.checks.len() - 1;
         &mut self.run.test.checks[last]
+    }
+
+    /// A value that was noted before the test did something else may be another by now.
+    fn is_self_comparison(&self, Claim { subject, relation, negated, expected }: &Claim) -> bool {
+        let has_acted_since = || {
+            let actions = &self.run.test.actions;
+            let is_noted = |action: &Action| subject.chain().any(|link| link.value().id() == action.term.id());
+            actions.iter().skip_while(|action| !is_noted(action)).skip(1).any(|action| !action.is_named)
+        };
+        *relation == Relation::Equals
+            && !negated
+            && subject.value().id() == expected.value().id()
+            && subject.chain().any(|link| link.form() == Form::Call)
+            && !has_acted_since()
     }
 
     /// Why a claim holds whatever the code does, if it does.
@@ -166,9 +183,6 @@ impl Walker<'_> {
                 Some(Mute::Tautology)
             }
             Relation::Equals if is_same && subject.form() == Form::Name => Some(Mute::Tautology),
-            Relation::Equals if is_same && subject.chain().any(|link| link.form() == Form::Call) => {
-                Some(Mute::SelfComparison)
-            }
             Relation::Equals
                 if *negated
                     && expected.is(Form::Constant, "undefined")

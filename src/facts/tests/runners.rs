@@ -58,18 +58,12 @@ impl Walker<'_> {
             self.declared[declared].marks.include(&declaration.marks);
             return true;
         }
-        let is_own = |name: &String| callee.text() == name;
         let takes_arguments =
             callee.form() == Form::Member && self.tables.modifiers.of(callee.text()).iter().any(takes_arguments);
         if takes_arguments && !(has_title && body.is_some() && is_outermost) || self.run.is_test && body.is_none() {
             return false;
         }
-        let found = self.runner(callee, &site, looks_like_test, 0);
-        let Some(mut declaration) = found
-            .or_else(|| self.library.config.tests.functions.iter().any(is_own).then(|| Declaration::new(Effect::Test)))
-        else {
-            return false;
-        };
+        let Some(mut declaration) = self.runner(callee, &site, looks_like_test, 0) else { return false };
         for options in arguments.iter().filter(|argument| argument.form() == Form::Map) {
             self.apply(Effect::Configure, std::slice::from_ref(options), &site, &mut declaration);
         }
@@ -115,6 +109,11 @@ impl Walker<'_> {
     fn runner(&mut self, callee: &Term, site: &Site, looks_like_test: bool, depth: usize) -> Option<Declaration> {
         if depth > 16 {
             return None;
+        }
+        let name = callee.written().unwrap_or(callee).text();
+        let is_own = |own: &String| own == name || own.contains('.') && callee.dotted().as_ref() == Some(own);
+        if self.library.config.tests.functions.iter().any(is_own) {
+            return Some(Declaration::new(Effect::Test));
         }
         if callee.form() == Form::Import {
             let is_known = self.tables.calls.of(callee.text()).first().is_some_and(is_declaring);
@@ -352,9 +351,11 @@ impl Walker<'_> {
             twins: self.run.twins.clone(),
             ..Run::default()
         };
-        let steps = self.steps;
+        let (steps, first_closure) = (self.steps, self.closures.len());
         self.isolated(run, |walker| walker.test_body(body.as_ref(), cells));
         self.steps = steps;
+        // Its functions are no leftovers of the parent.
+        self.run.entered.extend(first_closure..self.closures.len());
         self.run.entered.extend(body.and_then(|body| body.text().parse::<usize>().ok()));
     }
 }

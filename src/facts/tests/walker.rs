@@ -82,6 +82,8 @@ pub struct Run {
     pub row: Option<Row>,
     /// How many callbacks deep the walk is. A `throw` in one is the test's input, not its verdict.
     pub callbacks: usize,
+    /// What else was handed to the call that is being handed a callback.
+    pub handed: Vec<Term>,
     /// Counts `throw`, `fail()` and the like.
     pub failures: usize,
     /// The number of guards at the start of the `try` body or the handler that the walk is in.

@@ -1,0 +1,226 @@
+//! What stands in the place of a check that is no longer implied.
+
+use rustc_hash::FxHashSet;
+
+use super::likeness::{is_written_alike, root_likeness, row_likeness, says_the_same, spells_out};
+use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied, row_id};
+use crate::facts::claim::{Atom, Relation};
+use crate::facts::term::{ARGUMENT, Form, Term};
+use crate::facts::tests::{Check, Mute, Test, is_checking_name};
+use crate::facts::words::Bag;
+use crate::pairing::comparison::{are_related, classify};
+use crate::pairing::implication::{implies, is_existence};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Round {
+    /// A new check on the same value.
+    SameRoot,
+    /// The same claim about another value.
+    SameClaim,
+    /// A claim that is written much alike, where the old value is no longer computed at all.
+    Rebuilt,
+    /// Any strong claim, where the test now gets its values from another function.
+    NewSource,
+    /// Another claim about a value that is computed in a like way.
+    SimilarRoot,
+}
+
+impl<'f> Settling<'_, 'f> {
+    /// A test that is built anew around other variables cannot be compared check by check.
+    pub(super) fn removal(&self, old: &Check) -> Change {
+        let variable = old
+            .atoms()
+            .first()
+            .map(|atom| atom.root.written().unwrap_or(&atom.root))
+            .filter(|root| root.form() == Form::Name);
+        let is_gone =
+            variable.zip(self.comparison.after).is_some_and(|(variable, after)| !after.names.contains(&variable.id()));
+        let is_successor = |new: &&&Check| is_strong(new) && self.rows_fit(old, new, false);
+        let successor = self.comparison.fresh.iter().filter(|_| is_gone).take(MAX_TRIED).find(is_successor);
+        // A new call to a checking function that is out of view may well make the old check.
+        let own_calls: FxHashSet<&str> =
+            self.comparison.before.actions.iter().filter_map(|action| action.term.inner()).map(Term::text).collect();
+        let new_calls = self
+            .comparison
+            .after
+            .iter()
+            .flat_map(|after| &after.actions)
+            .filter(|action| !action.is_named)
+            .filter_map(|action| action.term.inner())
+            .map(Term::text);
+        if { new_calls }.any(|name| !own_calls.contains(name) && is_checking_name(name)) {
+            return Change::Reworked;
+        }
+        if successor.is_some() && self.comparison.before.names.contains(&variable.map_or(0, Term::id)) {
+            Change::Reworked
+        } else {
+            Change::Deleted
+        }
+    }
+
+    /// Whether a value was in a variable, from a function that the test no longer calls.
+    fn has_lost_source(&self, root: &Term) -> bool {
+        fn source(value: &Term) -> Option<&str> {
+            let call = value.chain().find(|link| link.form() == Form::Call || link.is_operation(ARGUMENT))?;
+            Some(call.inner().unwrap_or_else(|| &call.parts()[1]).text())
+        }
+        let is_called = |test: &Test, name: &str| test.actions.iter().any(|action| source(&action.term) == Some(name));
+        let (before, Some(after)) = (self.comparison.before, self.comparison.after) else { return false };
+        let mut variables =
+            root.walk().into_iter().filter(|term| term.written().is_some_and(|it| it.form() == Form::Name));
+        let calls_another =
+            after.actions.iter().filter_map(|action| source(&action.term)).any(|name| !is_called(before, name));
+        calls_another
+            && variables.next().and_then(source).is_some_and(|name| !name.is_empty() && !is_called(after, name))
+    }
+
+    fn is_still_computed(&self, root: &Term) -> bool {
+        let id = root.value().id();
+        self.by_root.contains_key(&root.id())
+            || self.comparison.after.is_some_and(|after| {
+                after.bound.contains(&id) || after.actions.iter().any(|action| action.term.id() == id)
+            })
+    }
+
+    /// Whether a new check can stand for an old one, as far as their rows go.
+    fn rows_fit(&self, old: &Check, new: &Check, same_root: bool) -> bool {
+        let is_edited_row = !self.rows[1].contains(&row_id(old)) && !self.rows[0].contains(&row_id(new));
+        match (&old.row, &new.row) {
+            (Some(before), Some(after)) if before.value.id() != after.value.id() => {
+                is_edited_row && (same_root || row_likeness(&before.value, &after.value) >= 0.5)
+            }
+            _ => true,
+        }
+    }
+
+    /// Looks for what stands in a lost check's place. `Some(None)` is a harmless replacement.
+    pub(super) fn replaced(&mut self, old: &'f Check, lost: &[&'f Atom], round: Round) -> Option<Option<Loss<'f>>> {
+        let root = &lost.first()?.root;
+        if round == Round::Rebuilt && self.is_still_computed(root)
+            || round == Round::NewSource && !self.has_lost_source(root)
+        {
+            return None;
+        }
+        let is_free = |new: &&Check| !self.used.contains(&(*new as *const Check));
+        let candidates: Vec<&Check> = match round {
+            Round::SameRoot => self
+                .on_same_root(old)
+                .into_iter()
+                .filter(|(_, twin)| twin.is_none())
+                .map(|(new, _)| new)
+                .filter(is_free)
+                .collect(),
+            _ => self
+                .comparison
+                .fresh
+                .iter()
+                .copied()
+                .filter(is_free)
+                .filter(|new| !new.is_implicit)
+                .take(MAX_TRIED)
+                .collect(),
+        };
+        let likeness = |new: &Check| -> Option<f32> {
+            let atoms = || new.atoms().iter();
+            let first = atoms().find(|atom| atom.root.is_like(root)).or(atoms().next())?;
+            let related = atoms().any(|atom| {
+                lost.iter().take(MAX_TRIED).any(|old| are_related(atom, old))
+                    || old.atoms().iter().take(MAX_TRIED).any(|old| implies(atom, old))
+            });
+            let same_place = atoms().any(|atom| atom.path == lost[0].path);
+            let is_filler = new.mute == Some(Mute::Tautology) && first.root.is_literal();
+            let alike = match round {
+                Round::SameRoot => related.then_some(1.0),
+                Round::SameClaim => says_the_same(old, new).filter(|_| new.is_live()),
+                Round::Rebuilt => is_written_alike(old, new).filter(|_| new.is_live()),
+                Round::NewSource => {
+                    is_strong(new).then(|| root.written_words().similarity(&first.root.written_words()))
+                }
+                Round::SimilarRoot if is_filler => Some(0.0),
+                Round::SimilarRoot => Some(root_likeness(root, &first.root)).filter(|alike| related && *alike >= 0.5),
+            };
+            let is_ghost = new.mute == Some(Mute::Discarded) && !same_place;
+            alike
+                .filter(|_| !is_ghost && self.rows_fit(old, new, first.root.id() == root.id()))
+                .map(|alike| alike + f32::from(same_place) + f32::from(new.id == old.id))
+        };
+        let scored = candidates.iter().rev().filter_map(|new| Some((likeness(new)?, *new)));
+        let (_, new) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        // One object check can stand for several old ones, so it stays free.
+        if new.atoms().len() <= old.atoms().len().max(2) {
+            self.used.insert(new);
+        }
+        Some(self.replacement(old, lost, new, round))
+    }
+
+    fn replacement(&self, old: &'f Check, lost: &[&'f Atom], new: &'f Check, round: Round) -> Option<Loss<'f>> {
+        let compares_itself = new.is_self_comparison && !old.is_self_comparison;
+        if let Some(mute) = new.mute.or(compares_itself.then_some(Mute::SelfComparison)) {
+            return Some(loss(Change::Muted(mute), old, new, lost.to_vec()));
+        }
+        let mut lost = lost.to_vec();
+        retain_not_implied(&mut lost, new, |_, _| true);
+        match round {
+            Round::Rebuilt => return self.new_guard(old, new),
+            Round::NewSource => return Some(Loss { after: None, ..loss(Change::Reworked, old, new, lost) }),
+            _ => {}
+        }
+        if round == Round::SameClaim || lost.is_empty() {
+            return self.same_claims(old, new);
+        }
+        // What both checks say tells nothing of the edit, except for the shape of the whole.
+        let is_shape = |atom: &Atom| {
+            atom.relation == Relation::Keys
+                || atom.path.last().is_some_and(|field| field == "length")
+                || atom.relation == Relation::Throws
+        };
+        let is_unchanged = |new: &Atom| {
+            old.atoms().iter().take(8).any(|old| old.path == new.path && implies(old, new) && implies(new, old))
+        };
+        let news: Vec<&Atom> = new.atoms().iter().filter(|atom| is_shape(atom) || !is_unchanged(atom)).collect();
+        let mut changes = lost.iter().take(4 * MAX_TRIED).map(|atom| classify(atom, &news)).peekable();
+        // Where the outcome itself is another, its lost details are no separate weakening.
+        let is_new_outcome = changes.peek() == Some(&Change::Rewritten) && lost[0].relation == Relation::Throws;
+        let change = if is_new_outcome { Change::Rewritten } else { changes.max()? };
+        if change == Change::Snapshot && lost[0].expected.as_text().is_some_and(|recorded| spells_out(new, recorded)) {
+            return self.new_guard(old, new);
+        }
+        let is_bound = |atom: &&Atom| {
+            !matches!(atom.relation, Relation::Equals | Relation::Keys)
+                && news.iter().any(|new| new.relation == atom.relation && new.path == atom.path)
+        };
+        let follows_input =
+            matches!(change, Change::Respelled | Change::Rewritten | Change::FieldDropped | Change::Flipped)
+                || change == Change::Weakened && lost.iter().all(is_bound) && lost[0].relation != Relation::Near;
+        if follows_input && self.input_changed(old, lost[0], new) {
+            return self.new_guard(old, new);
+        }
+        Some(loss(change, old, new, lost))
+    }
+
+    fn input_changed(&self, old: &Check, lost: &Atom, new: &Check) -> bool {
+        let (before, Some(after)) = (self.comparison.before, self.comparison.after) else { return false };
+        // A step that holds no value, such as a pause or a flush, is no new input.
+        let is_input = |term: &Term| {
+            term.form() != Form::Call
+                || term.arguments().iter().any(|it| !it.is_operation("fn"))
+                || term.parts()[0].form() == Form::Member
+        };
+        let steps = |test: &Test, check: &Check, named_too: bool| {
+            test.actions_before(check)
+                .filter(|action| (named_too || !action.is_named) && is_input(&action.term))
+                .map(|action| action.term.id())
+                .collect::<Bag>()
+        };
+        let surroundings = |test: &Test| test.surroundings.iter().flat_map(|ids| ids.iter().copied()).collect::<Bag>();
+        let is_fed_otherwise = |term: &Term| !new.atoms().iter().any(|atom| atom.root.id() == term.id());
+        is_fed_otherwise(&lost.root)
+            || steps(before, old, true).share_in(&steps(after, new, true)) < 1.0
+            || steps(after, new, false).share_in(&steps(before, old, true)) < 1.0
+            || surroundings(before).share_in(&surroundings(after)) < 1.0
+    }
+}
+
+fn is_strong(check: &Check) -> bool {
+    check.is_live() && !check.is_implicit && !check.atoms().iter().all(is_existence)
+}
