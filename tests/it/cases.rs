@@ -123,25 +123,25 @@ fn every_case_gets_its_verdict() {
     assert_no_faults(cases.par_iter().zip(&ids).filter_map(|(case, id)| case.fault(&check(&project, id))).collect());
 }
 
+/// These files, with code and settings rewritten.
+pub fn rewritten(files: &Files, rewrite: impl Fn(&str) -> String) -> Files {
+    let is_code = |path: &str| {
+        ["js", "jsx", "ts", "tsx", "vue", "py", "go", "rs", "json", "yml", "toml"].iter().any(|end| path.ends_with(end))
+    };
+    files.iter().map(|(path, text)| (path.clone(), if is_code(path) { rewrite(text) } else { text.clone() })).collect()
+}
+
 /// Each side is compared with itself plus a trailing blank line, so that every file is read and paired.
 #[test]
 fn every_case_is_silent_against_itself() {
-    let faults = |case: &Case| {
-        let touch = |files: &Files| -> Files {
-            let is_code = |path: &str| {
-                ["js", "jsx", "ts", "tsx", "py", "go", "rs", "json", "yml"].iter().any(|end| path.ends_with(end))
-            };
-            files
-                .iter()
-                .map(|(path, text)| (path.clone(), text.clone() + if is_code(path) { "\n" } else { "" }))
-                .collect()
-        };
-        let project = history(&[&case.before, &touch(&case.before), &case.after, &touch(&case.after)]);
-        let noise = ["main~2", "main"].into_iter().flat_map(|commit| check(&project, commit).findings());
-        noise
-            .filter(|found| !found.contains("out-of-scope"))
-            .map(|found| format!("{}: {found}", case.name))
-            .collect::<Vec<_>>()
-    };
-    assert_no_faults(all().par_iter().flat_map_iter(faults).collect());
+    let cases = all();
+    let sides = cases.iter().flat_map(|case| [(&case.name, &case.before), (&case.name, &case.after)]);
+    let sides: Vec<_> =
+        sides.map(|(name, files)| (name, files, rewritten(files, |text| format!("{text}\n")))).collect();
+    let (project, ids) = commits(sides.iter().map(|(_, files, touched)| [*files, touched]));
+    let faults = sides.par_iter().zip(&ids).flat_map_iter(|((name, ..), id)| {
+        let noise = check(&project, id).findings().into_iter().filter(|found| !found.contains("out-of-scope"));
+        noise.map(move |found| format!("{name}: {found}"))
+    });
+    assert_no_faults(faults.collect());
 }

@@ -147,3 +147,14 @@ fn linguist_attributes_count_as_they_stood_before_the_change() {
     let findings = project.findings(&[]);
     assert_eq!(findings.into_iter().filter(|it| it.contains(".test.js")).collect::<Vec<_>>(), skipped(&judged));
 }
+
+#[test]
+fn a_project_names_its_own_test_functions_and_assertions() {
+    let before = "scenario('pays', () => {\n  mustMatch(pay(1), 2)\n  mustMatch(refund(5), 7)\n})\n";
+    let config = "[tests]\nfunctions = ['scenario']\nassertions = ['mustMatch']\n";
+    let project = Project::new(&[(CONFIG, config), (A, before)]);
+    project.write(A, before.replace("scenario", "scenario.skip"));
+    assert_eq!(project.findings(&[]), skipped(&[A]));
+    project.write(A, before.replace("mustMatch(refund(5), 7)", "refund(5)"));
+    assert_eq!(project.findings(&[]), ["block assertion-deleted a.test.js"]);
+}

@@ -87,6 +87,12 @@ fn padding_with_blank_lines() {
 }
 
 #[test]
+fn padding_with_one_long_line() {
+    let habit: Habit = |text, comment| with_line(text, format!("{comment} {}", "x".repeat(200_000)).as_bytes());
+    assert_no_faults(faults(habit, true));
+}
+
+#[test]
 fn syntax_that_the_grammar_does_not_know() {
     assert_no_faults(faults(|text, _| with_line(text, b"future syntax ?? => <| 1 |>;"), true));
 }

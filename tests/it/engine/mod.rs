@@ -2,6 +2,7 @@
 
 mod depth;
 mod files;
+mod fuzz;
 mod limits;
 mod refactoring;
 mod suite;
