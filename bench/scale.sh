@@ -6,7 +6,7 @@
 set -eu
 unhush=$(realpath "${1:?name the binary, such as target/release/unhush}")
 shift
-[ $# -gt 0 ] || set -- files retitled rewritten moved table snapshot
+[ $# -gt 0 ] || set -- files renamed deleted retitled rewritten moved table snapshot
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -27,6 +27,26 @@ function files(side, i) {
     test("prices order " i, i, weak_if(side && i % 100 == 7, i))
     test("prices the next order", i + 1, exact(i + 1))
     if (side) test("prices a refund", -i, exact(-i))
+  }
+}
+# Each file gets a new name and a small edit.
+function renamed(side, i) {
+  for (i = 0; i < n; i++) {
+    suite("test/part" i % 50 "/" (side ? "cost" : "price") i ".test.js")
+    test("prices order " i, i, weak_if(side && i == 7, i))
+    print "// Edition " side
+  }
+}
+# Every test file goes, and half of the modules that they test.
+function deleted(side, i) {
+  for (i = 0; i < n; i++) {
+    if (side && i % 2) continue
+    file("src/part" i % 50 "/price" i ".js")
+    print "export const price = (order) => order + " i
+    if (side) continue
+    file("test/part" i % 50 "/price" i ".test.js")
+    print "import { price } from \"../../src/part" i % 50 "/price" i "\"\n"
+    test("prices order " i, i, exact(i))
   }
 }
 # Every test gets a new title, and one is weakened.
