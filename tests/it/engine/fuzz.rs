@@ -21,6 +21,7 @@ fn place(text: &str, random: &mut Rng) -> usize {
 fn mutate(text: &mut String, donor: &str, random: &mut Rng) {
     let start = place(text, random);
     let end = text.floor_char_boundary(start + random.usize(..60));
+    let [piece, other] = [(); 2].map(|()| PIECES[random.usize(..PIECES.len())]);
     match random.u8(..8) {
         0 => text.truncate(start),
         1 | 2 => text.replace_range(start..end, ""),
@@ -28,8 +29,8 @@ fn mutate(text: &mut String, donor: &str, random: &mut Rng) {
             let from = place(donor, random);
             text.replace_range(start..end, &donor[from..donor.floor_char_boundary(from + random.usize(..300))]);
         }
-        4 => *text = text.replace(PIECES[random.usize(..PIECES.len())], PIECES[random.usize(..PIECES.len())]),
-        _ => text.insert_str(start, PIECES[random.usize(..PIECES.len())]),
+        4 => *text = text.replace(piece, other),
+        _ => text.insert_str(start, piece),
     }
 }
 
