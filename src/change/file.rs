@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use git2::Oid;
-use imara_diff::{Algorithm, Diff, InternedInput};
 use serde::{Deserialize, Serialize};
 
 use super::Side;
 use super::disk::{self, DiskFile};
+use super::hunks;
 use super::state::Objects;
 
 /// A larger file is not read as text.
@@ -236,22 +236,20 @@ impl ChangedFile {
     }
 
     pub fn hunks(&self) -> &[Hunk] {
-        self.hunks.get_or_init(|| {
-            let mut input = InternedInput::default();
-            input.update_before(self.text(Side::Before).lines());
-            input.update_after(self.text(Side::After).lines());
-            let mut diff = Diff::compute(Algorithm::Histogram, &input);
-            diff.postprocess_lines(&input);
-            diff.hunks().map(|hunk| Hunk { before: hunk.before, after: hunk.after }).collect()
-        })
+        self.hunks.get_or_init(|| hunks::between(self.text(Side::Before), self.text(Side::After)))
     }
 
     /// The lines that only this side has, each with its number counted from 0.
     pub fn changed_lines(&self, side: Side) -> impl Iterator<Item = (u32, &str)> {
-        let mut ranges = self.hunks().iter().map(move |hunk| hunk.lines(side)).peekable();
-        (0..).zip(self.text(side).lines()).filter(move |(line, _)| {
-            while ranges.next_if(|range| range.end <= *line).is_some() {}
-            ranges.peek().is_some_and(|range| range.contains(line))
+        let text = self.text(side);
+        let (mut ends, mut next_line, mut start) = (memchr::memchr_iter(b'\n', text.as_bytes()), 0, 0);
+        self.hunks().iter().flat_map(move |hunk| hunk.lines(side).clone()).map(move |line| {
+            if let Some(skipped) = (line - next_line).checked_sub(1) {
+                start = ends.nth(skipped as usize).map_or(text.len(), |end| end + 1);
+            }
+            let end = ends.next().map_or(text.len(), |end| end + 1);
+            next_line = line + 1;
+            (line, text[std::mem::replace(&mut start, end)..end].lines().next().unwrap_or(""))
         })
     }
 }

@@ -7,6 +7,7 @@ pub mod baseline;
 mod disk;
 pub mod export;
 mod file;
+mod hunks;
 pub mod log;
 pub mod patch;
 pub mod path;

@@ -53,6 +53,29 @@ fn setup_words(test: &Test, check: &Check) -> Bag {
     terms.flat_map(|term| term.leaves()).filter(|leaf| leaf.is_literal()).map(|leaf| leaf.id()).collect()
 }
 
+/// Whether another test does all that could bear on a check, in the same order.
+fn repeats_steps(test: &Test, check: &Check, other: &Test, twin: &Check) -> bool {
+    let steps = |test: &Test, check: &Check| -> Vec<u64> {
+        // The call that runs a callback is finished, and so noted, only after the checks in it.
+        if check.is_in_callback {
+            return test.actions.iter().map(|action| action.term.id()).collect();
+        }
+        let earlier = test.checks.iter().take_while(|it| !std::ptr::eq(*it, check)).take(MAX_COMPARED);
+        let run_by_checks = (earlier.flat_map(|it| &it.claims))
+            .filter(|claim| claim.subject.form() == Form::Call && claim.subject.written().is_none())
+            .filter(|claim| claim.expected.is_nothing() || claim.negated)
+            .map(|claim| claim.subject.id());
+        test.actions_before(check).map(|action| action.term.id()).chain(run_by_checks).collect()
+    };
+    let reads_state = |term: &&Term| term.written().is_some() && !term.is_literal() && term.form() != Form::Import;
+    let is_self_contained =
+        !check.is_in_callback && !check.claims.iter().any(|claim| claim.subject.walk().iter().any(reads_state));
+    is_self_contained || {
+        let mut others = steps(other, twin).into_iter();
+        steps(test, check).into_iter().all(|step| others.any(|other| other == step))
+    }
+}
+
 fn keys(check: &Check, test: &Test) -> impl Iterator<Item = u64> {
     let roots: Bag = check.atoms().iter().flat_map(|atom| [atom.root.id(), atom.root.spelling()]).collect();
     let exact = mix(check.id, setup(test, check).iter().fold(1, mix));
@@ -225,12 +248,11 @@ impl<'a, 'f> Survivors<'a, 'f> {
                     .iter()
                     .flat_map(|ids| ids.iter())
                     .all(|id| other.surroundings.iter().any(|ids| ids.contains(id)));
-                // The call that runs a callback is finished, and so noted, only after the checks in it.
-                let same_calls = || {
-                    let calls = |test: &Test| test.actions.iter().map(|action| action.term.id()).collect::<Bag>();
-                    !check.is_in_callback || calls(other).holds(&calls(test))
-                };
-                if !is_own && same_suite_setup && same_calls() && survivor.guards.len() <= check.guards.len() {
+                if !is_own
+                    && same_suite_setup
+                    && repeats_steps(test, check, other, survivor)
+                    && survivor.guards.len() <= check.guards.len()
+                {
                     atoms.retain(|old| {
                         !survivor.atoms().iter().any(|new| new.root.id() == old.root.id() && implies(new, old))
                     });

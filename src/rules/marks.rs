@@ -122,14 +122,14 @@ fn partition_skips<'f>(before: Option<&Test>, test: &'f Test) -> (Vec<&'f Skip>,
 
 /// Whether a skip only takes the place of an `if` that stood around all the test's checks.
 fn was_guarded(before: &Test, condition: &Term) -> bool {
-    let names = |term: &Term| -> Bag {
-        term.leaves().filter(|leaf| leaf.form() != Form::Constant).map(|leaf| words::hash(leaf.text())).collect()
+    // `CI` in `process.env.CI`, and `windows` in `cfg!(windows)`.
+    let topics = |term: &Term| -> Bag {
+        let owners: Bag = term.walk().into_iter().filter_map(Term::inner).map(Term::id).collect();
+        let is_topic = |leaf: &&Term| leaf.form() != Form::Constant && !owners.iter().any(|owner| owner == leaf.id());
+        term.leaves().filter(is_topic).map(|leaf| words::hash(leaf.text())).collect()
     };
-    let own = names(condition);
-    let is_alike = |guard: &Guard| {
-        own.similarity(&names(&guard.condition)) >= 0.6
-            && condition.alternatives(false) <= guard.condition.alternatives(true)
-    };
+    let own = topics(condition);
+    let is_alike = |guard: &Guard| !own.is_empty() && topics(&guard.condition).holds(&own);
     let mut checks =
         before.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook).peekable();
     checks.peek().is_some() && checks.all(|check| check.guards.iter().any(is_alike))

@@ -65,11 +65,15 @@ impl<'f> Vocabulary<'f> {
 
 /// The words that are swapped for another on lines that keep their shape.
 fn substitutions(file: &ChangedFile) -> Vec<(&str, &str)> {
-    let [before, after] = crate::facts::SIDES.map(|side| file.text(side).lines().collect::<Vec<&str>>());
-    let even = file.hunks().iter().filter(|hunk| hunk.before.len() == hunk.after.len());
-    let lines = even
-        .flat_map(|hunk| hunk.before.clone().zip(hunk.after.clone()))
-        .map(|(old, new)| (before[old as usize], after[new as usize]));
+    let hunks = file.hunks();
+    let in_even_hunks = |side: Side| {
+        let is_even = move |line: u32| {
+            let hunk = &hunks[hunks.partition_point(|hunk| hunk.lines(side).end <= line)];
+            hunk.before.len() == hunk.after.len()
+        };
+        file.changed_lines(side).filter(move |(line, _)| is_even(*line)).map(|(_, text)| text)
+    };
+    let lines = in_even_hunks(Side::Before).zip(in_even_hunks(Side::After));
     let swaps = |(old, new)| {
         let differing: Vec<(&str, &str)> = words::of(old).zip(words::of(new)).filter(|(old, new)| old != new).collect();
         let is_one_swap =

@@ -14,7 +14,10 @@ impl Scan<'_> {
     pub(super) fn comments(&mut self) {
         let document = self.document;
         for comment in &document.comments {
-            let text = &document.text[comment.clone()];
+            let written = &document.text[comment.clone()];
+            let in_markup = written.strip_prefix("<!--").and_then(|rest| rest.strip_suffix("-->"));
+            let respelled = in_markup.map(|inside| format!("/*{inside}*/"));
+            let text = respelled.as_deref().unwrap_or(written);
             let first = self.markers.len();
             for directive in
                 self.tables.directive.iter().filter(|it| it.on == Carrier::Comment && it.text.matches(text))

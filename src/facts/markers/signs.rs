@@ -41,10 +41,12 @@ fn lines_with<'p>(
         if outline.lines[line].is_prose {
             Some(code)
         } else {
-            [outline.tables.line_comment.as_str(), "/*"].iter().find_map(|start| Some(&code[code.find(start)?..]))
+            [outline.tables.line_comment.as_str(), "/*", "<!--"]
+                .iter()
+                .find_map(|start| Some(&code[code.find(start)?..]))
         }
     };
-    let has_comments = memchr::memchr3(b'/', b'#', b'*', text.as_bytes()).is_some();
+    let has_comments = memchr::memchr3(b'/', b'#', b'*', text.as_bytes()).is_some() || text.contains("<!--");
     let in_comments = within.filter(|line| has_comments && comment_of(*line).is_some_and(is_notable));
     let mut lines: Vec<usize> = in_code
         .filter(|line| !outline.lines[*line].is_prose || outline.tables.starts.inline_tests.is_some())

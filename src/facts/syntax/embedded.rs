@@ -12,8 +12,20 @@ pub fn scripts(text: &str) -> String {
     code
 }
 
+/// A markup comment can hold a directive or a to-do, so it becomes a script comment of the same length.
+fn push_markup(mut markup: &str, code: &mut String) {
+    while let Some((elements, rest)) = markup.split_once("<!--")
+        && let Some((comment, rest)) = rest.split_once("-->")
+    {
+        push_elements(elements, code);
+        code.extend(["/*  ", &comment.replace("*/", "  "), " */"]);
+        markup = rest;
+    }
+    push_elements(markup, code);
+}
+
 /// Blanks markup, except for the expressions in it that hold a cast.
-fn push_markup(markup: &str, code: &mut String) {
+fn push_elements(markup: &str, code: &mut String) {
     let blank =
         |code: &mut String, text: &str| code.extend(text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
     let mut done = 0;

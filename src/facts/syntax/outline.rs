@@ -25,7 +25,7 @@ pub struct Outline<'t> {
     pub text: &'t str,
     pub tables: &'static SyntaxTables,
     pub lines: Vec<Line<'t>>,
-    /// Whether a syntax error beside a fold is put down to the code, and not to the fold.
+    /// Whether a syntax error beside a fold whose brackets balance is put down to the code, and not to the fold.
     pub tolerates_errors: bool,
 }
 
@@ -205,6 +205,12 @@ impl<'t> Outline<'t> {
             .collect()
     }
 
+    /// Whether these lines close as many brackets as they open.
+    fn is_balanced(&self, lines: &Lines) -> bool {
+        let code = self.lines[lines.clone()].iter().filter(|line| !line.is_prose).flat_map(|line| line.code.bytes());
+        code.map(|byte| i64::from(b"([{".contains(&byte)) - i64::from(b")]}".contains(&byte))).sum::<i64>() == 0
+    }
+
     /// Parses the text with these lines left blank. They are in order and do not overlap.
     pub fn parse_without(&self, folds: &[Lines], path: &str, grammar: &'static Grammar) -> Option<Arc<Document>> {
         let (mut text, mut placeholders, mut next): (String, Vec<usize>, usize) = Default::default();
@@ -233,7 +239,7 @@ impl<'t> Outline<'t> {
                 || error.text().starts_with([')', '}', ']'])
         };
         let is_sound = !document.has_errors
-            || self.tolerates_errors
+            || self.tolerates_errors && folds.iter().all(|fold| self.is_balanced(fold))
             || !document.root().descendants().filter(|node| node.kind() == Kind::Error).any(is_near_fold);
         (in_place && is_sound).then(|| document.clone())
     }

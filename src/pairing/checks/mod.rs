@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use likeness::{row_likeness, spells_out};
 use replacement::Round;
+use surroundings::has_looser_matcher;
 
 use super::implication::{implies, is_existence};
 use super::matching::Matching;
@@ -131,6 +132,9 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
         }
         match implier {
             _ if !atoms.is_empty() => lost.push((check, atoms)),
+            Some(implier) if has_looser_matcher(check, implier) => {
+                outcomes.push((check, Some(loss(Change::Weakened, check, implier, Vec::new()))))
+            }
             Some(implier) => outcomes.push((check, settling.new_guard(check, implier))),
             None => outcomes.push((check, None)),
         }

@@ -137,6 +137,7 @@ impl<'f> Settling<'_, 'f> {
                     is_strong(new).then(|| root.written_words().similarity(&first.root.written_words()))
                 }
                 Round::SimilarRoot if is_filler => Some(0.0),
+                Round::SimilarRoot if stops_short(root, new) => Some(0.5),
                 Round::SimilarRoot => Some(root_likeness(root, &first.root)).filter(|alike| related && *alike >= 0.5),
             };
             let is_ghost = new.mute == Some(Mute::Discarded) && !same_place;
@@ -163,6 +164,9 @@ impl<'f> Settling<'_, 'f> {
         match round {
             Round::Rebuilt => return self.new_guard(old, new),
             Round::NewSource => return Some(Loss { after: None, ..loss(Change::Reworked, old, new, lost) }),
+            Round::SimilarRoot if lost.first().is_some_and(|atom| stops_short(&atom.root, new)) => {
+                return Some(loss(Change::Weakened, old, new, lost));
+            }
             _ => {}
         }
         if round == Round::SameClaim || lost.is_empty() {
@@ -223,4 +227,11 @@ impl<'f> Settling<'_, 'f> {
 
 fn is_strong(check: &Check) -> bool {
     check.is_live() && !check.is_implicit && !check.atoms().iter().all(is_existence)
+}
+
+/// Whether a check says only that a value is there, or throws, where the old one went on to compute `root` from it.
+fn stops_short(root: &Term, new: &Check) -> bool {
+    let is_on_the_way = |atom: &Atom| root.chain().skip(1).any(|link| link.id() == atom.root.id());
+    let is_vague = |atom: &Atom| is_existence(atom) || atom.relation == Relation::Throws;
+    new.is_live() && new.atoms().iter().all(|atom| is_vague(atom) && is_on_the_way(atom))
 }

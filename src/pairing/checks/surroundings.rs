@@ -2,6 +2,7 @@
 
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied};
 use crate::facts::claim::Atom;
+use crate::facts::pack::Names;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Guard, Test};
 use crate::facts::words::Bag;
@@ -9,15 +10,7 @@ use crate::facts::words::Bag;
 impl<'f> Settling<'_, 'f> {
     /// Two checks that say the same, of subjects that are the same or are written alike.
     pub(super) fn same_claims(&self, old: &'f Check, new: &'f Check) -> Option<Loss<'f>> {
-        let is_pair = |pairs: &[crate::facts::pack::Names]| {
-            pairs.iter().any(|pair| pair.iter().eq([old.matcher.as_str(), new.matcher.as_str()]))
-        };
-        let is_object = || {
-            old.claims.iter().any(|claim| !matches!(claim.expected.form(), Form::Text | Form::Number | Form::Constant))
-        };
-        if old.matcher != new.matcher
-            && (is_pair(&old.tables.looser) || is_pair(&old.tables.looser_on_objects) && is_object())
-        {
+        if has_looser_matcher(old, new) {
             return Some(loss(Change::Weakened, old, new, Vec::new()));
         }
         let has_new_literals = || self.literals_differ(old, new);
@@ -85,4 +78,12 @@ impl<'f> Settling<'_, 'f> {
         (weight(&added) > weight(&removed))
             .then(|| Loss { guard: added.last().copied(), ..loss(Change::Guarded, old, new, Vec::new()) })
     }
+}
+
+pub(super) fn has_looser_matcher(old: &Check, new: &Check) -> bool {
+    let is_pair =
+        |pairs: &[Names]| pairs.iter().any(|pair| pair.iter().eq([old.matcher.as_str(), new.matcher.as_str()]));
+    let is_object =
+        || old.claims.iter().any(|claim| !matches!(claim.expected.form(), Form::Text | Form::Number | Form::Constant));
+    old.matcher != new.matcher && (is_pair(&old.tables.looser) || is_pair(&old.tables.looser_on_objects) && is_object())
 }
