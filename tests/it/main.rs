@@ -3,6 +3,7 @@
 mod cases;
 mod check;
 mod ci;
+mod docs;
 mod engine;
 mod gates;
 mod history;
