@@ -17,6 +17,7 @@ mod revisions;
 mod state;
 mod worktree;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -39,6 +40,8 @@ pub struct Change {
     pub after: State,
     /// Sorted by path, with renames followed.
     pub files: Vec<ChangedFile>,
+    /// Where each renamed file is in `files`, by its old path.
+    renamed: BTreeMap<String, usize>,
     /// Findings are reported only at or under these paths. Empty means everywhere.
     /// The other files still take part, so a test that moved out of these paths is not lost.
     pub paths: Vec<String>,
@@ -48,7 +51,13 @@ impl Change {
     pub fn between(before: State, after: State, label: String) -> Result<Self> {
         let mut files = renames::follow(before.differences(&after)?);
         files.sort_by(|a, b| a.path().cmp(b.path()));
-        Ok(Self { label, before, after, files, paths: Vec::new() })
+        let old_path = |(index, file): (usize, &ChangedFile)| Some((file.old_path()?.to_owned(), index));
+        let renamed = files.iter().enumerate().filter_map(old_path).collect();
+        Ok(Self { label, before, after, files, renamed, paths: Vec::new() })
+    }
+
+    pub fn within(self, paths: Vec<String>) -> Self {
+        Self { paths, ..self }
     }
 
     pub fn state(&self, side: Side) -> &State {
@@ -67,7 +76,7 @@ impl Change {
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
         match self.files.binary_search_by(|file| file.path().cmp(path)) {
             Ok(index) => Some(&self.files[index]),
-            Err(_) => self.files.iter().find(|file| file.old_path() == Some(path)),
+            Err(_) => self.renamed.get(path).map(|index| &self.files[*index]),
         }
     }
 

@@ -54,7 +54,7 @@ impl Selection {
 
     /// Keeps a change from another source to the paths that were asked for.
     pub fn narrow(&self, change: Change, repo: &Repo) -> Result<Change> {
-        Ok(Change { paths: self.policy.paths(repo)?, ..change })
+        Ok(change.within(self.policy.paths(repo)?))
     }
 
     pub fn names_a_change(&self) -> bool {

@@ -45,6 +45,7 @@ pub struct Library<'c> {
 
 /// A search for the tests near a file looks this many folders up.
 const NEARBY_LEVELS: usize = 5;
+const MAX_NEARBY: usize = 400;
 
 impl<'c> Library<'c> {
     pub fn new(change: &'c Change, config: &'c Config) -> Self {
@@ -140,7 +141,7 @@ impl<'c> Library<'c> {
                     files.filter(|file| roles::can_hold_tests(file) && self.roles.of(file) == Role::Test).collect(),
                 )
             });
-            found.extend(files.iter().cloned());
+            found.extend(files.iter().take(MAX_NEARBY.saturating_sub(found.len())).cloned());
         }
         let mut seen = rustc_hash::FxHashSet::default();
         found.retain(|test| seen.insert(test.clone()));

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::syntax::{Document, Kind, Slot};
-use super::{FileFacts, Library, SIDES, is_touched, tests, words};
+use super::{FileFacts, Library, SIDES, is_touched, words};
 use crate::change::{Side, path};
 
 /// At most this many test files are walked for one edited file of data.
 const MAX_USERS: usize = 4;
 
-/// Where the change edits a constant of a support file, adds the tests of the untouched files that use it.
+/// Where the change edits a constant of a support file, adds the untouched tests of the files that use it.
 pub fn add_tests_that_use(facts: &mut FileFacts, document: &Arc<Document>, library: &Library) {
     let file = facts.file;
     let statements = document
@@ -34,14 +34,17 @@ pub fn add_tests_that_use(facts: &mut FileFacts, document: &Arc<Document>, libra
         text.contains(path::stem(file.path()))
             && names.iter().any(|name| *name == "exports" || words::occurs(name, text))
     };
-    let untouched =
-        library.tests_near(file.path()).into_iter().filter(|test| library.change.file(test).is_none()).take(60);
-    for user in untouched
-        .filter(|test| library.change.read(Side::Before, test).is_some_and(|text| uses_it(&text)))
-        .take(MAX_USERS)
+    let users = library.tests_near(file.path()).into_iter().filter(|test| test != file.path()).take(60);
+    for user in
+        users.filter(|test| library.change.read(Side::After, test).is_some_and(|text| uses_it(&text))).take(MAX_USERS)
     {
-        let Some(whole) = library.parsed(Side::Before, &user).ok().flatten() else { continue };
-        let [before, after] = SIDES.map(|side| tests::extract(&whole, side, library, &|_| false));
+        // The edited tests of a changed file are judged with that file.
+        let changed = library.change.file(&user);
+        let [before, after] = SIDES.map(|side| {
+            let mut tests = library.tests_with(side, &user, &|_| true);
+            tests.retain(|test| changed.is_none_or(|changed| !is_touched(changed, side, &test.site)));
+            tests
+        });
         facts.before.tests.extend(before);
         facts.after.tests.extend(after);
     }

@@ -60,6 +60,8 @@ pub const WHOLE_MODULE: &str = "*";
 pub const THROWN: &str = "thrown";
 /// The operation that stands for what a callback is called with.
 pub const ARGUMENT: &str = "argument";
+/// The constant for a field that is left out, in a language where such a field is the zero of its type.
+pub const ZERO: &str = "zero";
 /// The name of a test's context object, whatever the test calls it.
 pub const CONTEXT: &str = "context";
 
@@ -81,7 +83,7 @@ impl Term {
     }
 
     fn with_identity(form: Form, text: &str, parts: Vec<Self>, id: u64, spelling: u64) -> Self {
-        let is_literal = form == Form::Local && parts[0].is_literal();
+        let is_literal = form == Form::Constant || form == Form::Local && parts[0].is_literal();
         let has_closure = form == Form::Closure || (form == Form::Local && parts[0].has_closure());
         Self(Arc::new(Inner { form, text: text.into(), parts, id, spelling, is_literal, has_closure }))
     }
@@ -100,6 +102,12 @@ impl Term {
 
     pub fn constant(name: &str) -> Self {
         Self::new(Form::Constant, name, Vec::new())
+    }
+
+    /// It equals `null`, and stands as well for `0`, `""` and `false`.
+    pub fn zero() -> Self {
+        let id = Self::constant("null").id();
+        Self::with_identity(Form::Constant, ZERO, Vec::new(), id, id)
     }
 
     pub fn list(items: Vec<Self>) -> Self {
@@ -252,7 +260,7 @@ impl Term {
     }
 
     pub fn is_nothing(&self) -> bool {
-        self.is(Form::Constant, "null") || self.is(Form::Constant, "undefined")
+        self.form() == Form::Constant && matches!(self.text(), "null" | "undefined" | ZERO)
     }
 
     pub fn as_text(&self) -> Option<&str> {

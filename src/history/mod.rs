@@ -115,7 +115,7 @@ fn judge_commit(repo: &Repo, reader: &Reader, id: CommitId, terms: &Terms) -> Re
         |subject: &str, error: anyhow::Error| Failure { id, subject: subject.into(), why: format!("{error:#}") };
     let commit = reader.commit(id).map_err(|error| failure("", error))?;
     let verdict = contained(|| {
-        let change = Change { paths: terms.paths.clone(), ..repo.change_of(id)? };
+        let change = repo.change_of(id)?.within(terms.paths.clone());
         judge(&change, &(terms.governing)(&change)?)
     });
     let verdict = verdict.map_err(|error| failure(&commit.subject, error))?;

@@ -2,7 +2,7 @@
 
 use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::literal;
-use crate::facts::term::{Form, THROWN, Term};
+use crate::facts::term::{Form, THROWN, Term, ZERO};
 use crate::facts::words::{self, Bag};
 
 /// Whether `new` holds only where `old` does. Both are taken to be about the same root.
@@ -38,7 +38,8 @@ pub fn is_existence(atom: &Atom) -> bool {
 }
 
 pub fn same_value(a: &Term, b: &Term) -> bool {
-    a.value().id() == b.value().id()
+    let is_zero = |a: &Term, b: &Term| a.is(Form::Constant, ZERO) && b.truth() == Some(false);
+    a.value().id() == b.value().id() || is_zero(a, b) || is_zero(b, a)
 }
 
 fn at_same_place(new: &Atom, old: &Atom) -> bool {

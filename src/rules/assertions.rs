@@ -284,8 +284,11 @@ fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
         }
     }
     if loss.after.is_none() {
-        let last_step = test.actions_before(loss.before).next();
-        terms.extend(last_step.map(|step| step.term.clone()).filter(|step| step.form() == Form::Call));
+        // A step that is only renamed still leads up to the check.
+        let last_step = test.actions_before(loss.before).next().map(|step| &step.term);
+        if last_step.is_some_and(|step| step.form() == Form::Call && context.edits.removes(&[step], Some(""), test)) {
+            return true;
+        }
         terms.extend(loss.before.row.iter().map(|row| row.value.clone()));
     }
     let is_looser_form = loss.change == Change::Weakened

@@ -70,9 +70,7 @@ fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
     };
     let is_lost = match &test.kind {
         TestKind::Link(files) => {
-            let has_tests = |file: &String| {
-                context.change.file(file).is_none() && !context.library.tests(Side::After, file).is_empty()
-            };
+            let has_tests = |file: &String| !context.library.tests(Side::After, file).is_empty();
             return files.iter().any(has_tests).then_some(Level::Block);
         }
         TestKind::Helper => false,

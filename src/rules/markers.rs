@@ -146,8 +146,10 @@ fn is_expected_by_old_test(
         .filter(|test| context.change.read(Side::Before, test).is_some_and(|text| mentions(&text)));
     let holds = |term: &Term, value: &str| term.leaves().any(|leaf| leaf.text() == value);
     let mut is_tested = |test: &String| {
-        let tests =
-            context.library.tests_with(Side::Before, test, &|text| words::of(input).all(|word| text.contains(word)));
+        // The input may stand in a table outside the test.
+        let may_test_it =
+            |text: &str| words::occurs(function, text) || words::of(input).all(|word| text.contains(word));
+        let tests = context.library.tests_with(Side::Before, test, &may_test_it);
         let mut claims = tests.iter().flat_map(|test| &test.checks).flat_map(|check| &check.claims);
         claims.any(|claim| {
             holds(&claim.subject, function)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::vocabulary::{code_lines, source_part, test_part};
 use super::{Edits, is_lock_file, shrinking};
-use crate::change::Side;
+use crate::change::{Side, path};
 use crate::facts::claim::Relation;
 use crate::facts::roles::Role;
 use crate::facts::term::{Form, THROWN, Term, WHOLE_MODULE};
@@ -14,6 +14,9 @@ use crate::facts::{FileFacts, words};
 /// Words that name no feature.
 const COMMON: &str = "and are async await calls const context else false for from function has have its length let mock new not null \
     return self should test that the then this thrown true type undefined use value when with without";
+
+/// A word that leaves more files than this names no one feature, and only these are searched.
+const MAX_HOLDERS: usize = 48;
 
 /// How titles speak of a refusal.
 const ERROR_WORDS: [&str; 8] = ["error", "throw", "reject", "raise", "fail", "invalid", "40", "50"];
@@ -73,10 +76,12 @@ impl Edits<'_> {
             let reduced_in = self.vocabulary().reduced_in(word);
             let is_untested = !reduced_in.is_empty() && !words::occurs(word, tests_after);
             let has_vanished = || {
-                self.vocabulary().vanished_from(word).any(is_reached)
+                self.vocabulary().vanished_from(word).take(MAX_HOLDERS).any(is_reached)
                     && (is_untested || !self.is_in_imports(word, &leaves))
             };
-            (is_untested && !tests_after.is_empty() && reduced_in.iter().any(|facts| is_reached(facts)))
+            (is_untested
+                && !tests_after.is_empty()
+                && reduced_in.iter().take(MAX_HOLDERS).any(|facts| is_reached(facts)))
                 || has_vanished()
         })
     }
@@ -114,6 +119,17 @@ impl Edits<'_> {
             .any(|atom| atom.relation == Relation::Throws || atom.path.iter().any(|field| field == THROWN));
         let names_errors =
             words::parts(test.own_title()).iter().any(|word| ERROR_WORDS.iter().any(|start| word.starts_with(start)));
+        // Without imports to go by, only its words tie a test to the code.
+        let shares_a_word = |facts: &FileFacts| {
+            let claims = lost.iter().flat_map(|check| &check.claims);
+            let terms = claims.flat_map(|claim| [&claim.subject, &claim.expected]).take(100);
+            let said =
+                terms.flat_map(Term::leaves).map(Term::text).chain([test.own_title()]).chain(called.iter().copied());
+            let own: FxHashSet<String> = said.flat_map(words::parts).filter(|word| is_telling(word)).collect();
+            let removed =
+                code_lines(facts.file, Side::Before).map(|(_, line)| line).chain([path::stem(facts.file.path())]);
+            removed.flat_map(words::parts).any(|word| own.contains(&word))
+        };
         all.iter().filter(|shrunk| is_about_errors || names_errors || !shrunk.only_throws_less).any(|shrunk| {
             let text = source_part(shrunk.facts.file.text(Side::Before), shrunk.facts.file.path());
             let is_used_there = words::of(text).filter(|word| *word == shrunk.function).nth(1).is_some();
@@ -122,7 +138,8 @@ impl Edits<'_> {
                 || is_used_there
                 || !calls_file()
                 || shrunk.owner != shrunk.function && called.contains(shrunk.owner))
-                && self.may_see(test, shrunk.facts)
+                && (self.may_reach(&test.site.path, shrunk.facts)
+                    || !self.uses_imports_alone(test) && shares_a_word(shrunk.facts))
         })
     }
 
@@ -200,7 +217,11 @@ impl Edits<'_> {
         // Behind `export *`, only the file that defined it shows that it is gone.
         !is_left
             && (was_code() && (is_whole || !self.vocabulary().reduced_in(origin.export).is_empty())
-                || self.vocabulary().vanished_from(origin.export).any(|facts| self.defines(facts, origin.export)))
+                || self
+                    .vocabulary()
+                    .vanished_from(origin.export)
+                    .take(MAX_HOLDERS)
+                    .any(|facts| self.defines(facts, origin.export)))
     }
 
     /// Whether a module that these terms import still has the word.

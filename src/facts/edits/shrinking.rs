@@ -58,7 +58,8 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
 fn holders<'t>(outline: &Outline<'t>, lines: Lines) -> Option<(&'t str, &'t str)> {
     let declaration = &outline.tables.starts.declaration;
     let is_code = |line: &&Line| !line.code.is_empty() && !line.is_prose;
-    let mut indent = outline.lines.get(lines.start..)?.iter().find(is_code)?.indent + usize::from(lines.is_empty());
+    let mut indent =
+        outline.lines.get(lines.start..)?.iter().find(is_code)?.indent.saturating_add(usize::from(lines.is_empty()));
     let above = outline.lines[..lines.start].iter().rev().filter(is_code).filter(|line| {
         let is_holder = line.indent < indent && !line.code.starts_with([')', '}', '>']);
         indent = if is_holder { line.indent } else { indent };

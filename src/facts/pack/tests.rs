@@ -52,6 +52,8 @@ pub enum Effect {
     Then,
     /// Calls back with its error.
     Catch,
+    /// Hands the failure of the checks before it to a callback.
+    End,
     Entries,
     /// Makes a list of its arguments.
     List,
@@ -200,6 +202,8 @@ pub struct TestTables {
     pub main_function: Option<(String, String)>,
     /// Whether a file sees the functions of the files beside it.
     pub package_scope: bool,
+    /// Whether a field that is left out is the zero of its type.
+    pub zero_values: bool,
     /// What stands between the parts of a module's name, where imports are paths and not strings.
     pub module_separator: Option<String>,
     /// A comment that keeps a file from being built.

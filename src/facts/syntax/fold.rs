@@ -92,16 +92,20 @@ impl<'a, 't> Side<'a, 't> {
 
     /// Whether an edit touches a statement outside its blocks.
     fn is_head_touched(&self, statement: &Statement) -> bool {
-        let heading = statement.span.lines.start
-            ..statement.inside.first().map_or(statement.span.lines.end, |first| first.span.lines.start);
+        // A table in a loop's head looks like one more block.
+        let last_body = || self.outline.bodies(&statement.span).pop().filter(|_| !statement.inside.is_empty());
+        let heading = statement.span.lines.start..last_body().map_or(statement.span.lines.end, |body| body.start);
         let is_written =
             |line: &usize| !self.outline.lines[*line].code.is_empty() && !self.outline.lines[*line].is_prose;
         match statement.inside.is_empty() {
             true => self.edits.touches(&heading),
-            false => heading
-                .chain(self.outline.own_lines(&statement.span))
-                .filter(is_written)
-                .any(|line| self.edits.count(&(line..line + 1)) > 0),
+            false => {
+                self.edits.touches(&(statement.span.head..heading.end))
+                    || heading
+                        .chain(self.outline.own_lines(&statement.span))
+                        .filter(is_written)
+                        .any(|line| self.edits.count(&(line..line + 1)) > 0)
+            }
         }
     }
 
@@ -149,6 +153,12 @@ impl<'a, 't> Side<'a, 't> {
             Class::Test(name) => vec![name],
             Class::Declaration(name)
                 if statement.inside.is_empty() && !is_set_up(self.outline.lines[statement.span.head].code) =>
+            {
+                vec![name]
+            }
+            // The tests in a function run for the suites that call it.
+            Class::Declaration(name)
+                if !statement.inside.is_empty() && words::find(name, self.outline.text).nth(1).is_some() =>
             {
                 vec![name]
             }
@@ -228,7 +238,7 @@ impl<'a, 't> Side<'a, 't> {
                 && !mentions(lines, &names)
             {
                 folds.push(lines.clone());
-            } else if !mentions(&(*head..head + 1), &names) {
+            } else if !mentions(&(*head..head + 1), &names) || matches!(statement.class, Class::Declaration(_)) {
                 // A suite that is only mentioned was not looked into before.
                 let opened = (!is_touched(statement) && statement.class == Class::Suite)
                     .then(|| self.outline.bodies(&statement.span));

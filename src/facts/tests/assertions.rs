@@ -2,7 +2,7 @@
 
 use super::Mute;
 use super::recording::other;
-use super::walker::Walker;
+use super::walker::{Closure, Walker};
 use crate::facts::claim::{Claim, Relation, result_of};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
@@ -60,7 +60,13 @@ impl Walker<'_> {
         if let Some(text) = by_function {
             // The test's context is no operand, but a `this` that is checked is.
             let checks_receiver = node.all(Slot::Argument).any(|argument| self.tables.receivers.has(argument.text()));
-            let mut given = self.check_arguments(arguments, node);
+            let validator = arguments.get(1).filter(|it| {
+                text.contains("error_like $1") && matches!(self.closure(it), Some(Closure::Function { .. }))
+            });
+            let mut given = self.check_arguments(if validator.is_some() { &arguments[..1] } else { arguments }, node);
+            if let Some((validator, attempted)) = validator.zip(given.first()) {
+                self.validate(validator, &result_of(attempted).member(THROWN), node);
+            }
             given.retain(|it| checks_receiver || !it.is(Form::Name, CONTEXT));
             let claims = template::claims(text, &given).unwrap_or_else(|| vec![other(name, &given)]);
             let error = claims
@@ -92,6 +98,13 @@ impl Walker<'_> {
         }
         let projected = self.tables.projections.of(&format!(".{name}")).and_then(|text| template::term(text, &given));
         Some(projected.unwrap_or_else(|| receiver.clone()))
+    }
+
+    /// A function that is given the error may check it, and must answer true.
+    fn validate(&mut self, validator: &Term, error: &Term, node: Node) {
+        if let Some(answer) = self.enter(validator, std::slice::from_ref(error)).filter(|it| !it.is_literal()) {
+            self.record(vec![Claim::truthy(answer)], "", node);
+        }
     }
 
     fn checked(&mut self, value: Term) -> Term {

@@ -3,6 +3,7 @@
 use super::Mute;
 use super::bindings::{Binding, own};
 use super::walker::{Closure, Place, Walker};
+use crate::facts::claim::{Claim, Relation};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::{self, KEYWORDS};
@@ -179,7 +180,25 @@ impl Walker<'_> {
                 }
                 self.leave_pending(first_inner, node);
                 self.settle_chain(arguments, first_check, node);
-                Some(value.filter(|value| value.is(Form::Member, THROWN)).unwrap_or_else(|| promise.clone()))
+                let error = value.filter(|value| value.is(Form::Member, THROWN));
+                // What is checked of the error fails on the result of a call that did not throw.
+                if error.is_some() {
+                    self.record(
+                        vec![Claim::new(promise.clone(), Relation::Throws, Term::constant("true"))],
+                        "catch",
+                        node,
+                    )
+                    .is_implicit = true;
+                }
+                Some(error.unwrap_or_else(|| promise.clone()))
+            }
+            Effect::End => {
+                let Closure::Function { place, .. } = self.closure(callback?)?.clone() else { return None };
+                let error = self.parameters(place.node()).first().map(|first| Self::parameter_name(*first));
+                if error.is_none_or(|error| words::find(error, place.node().text()).nth(1).is_none()) {
+                    self.mute_all(first_check..self.run.test.checks.len(), Mute::Caught);
+                }
+                None
             }
             Effect::Swallow => {
                 let forced: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();

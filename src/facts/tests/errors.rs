@@ -1,9 +1,9 @@
 //! Code that expects, catches or swallows an error.
 
-use super::Mute;
 use super::bindings::Binding;
 use super::flow::Flow;
 use super::walker::Walker;
+use super::{Mute, Test};
 use crate::facts::claim::{Atom, Claim, Relation};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
@@ -117,13 +117,29 @@ impl Walker<'_> {
                 name.into_iter().for_each(|name| self.bind(name, value.clone(), Binding::Declare));
             }
         }
-        let first_check = self.run.test.checks.len();
+        let (first_check, first_action) = (self.run.test.checks.len(), self.run.test.actions.len());
         let (depth, callbacks) = (self.run.guards.len(), self.run.callbacks);
         self.run.callbacks += wrappers.len();
         let flow = self.body(node.get(Slot::Body));
         self.run.callbacks = callbacks;
         if swallows {
             self.mute_all(first_check..self.run.test.checks.len(), Mute::Caught);
+        }
+        // Nothing runs after the step that has to throw.
+        let Test { actions, checks, .. } = &mut self.run.test;
+        let throws = |(_, callee, ..): &(Node, Term, Vec<Term>, Option<Node>)| {
+            callee
+                .dotted()
+                .and_then(|name| self.tables.functions.of(&format!("with:{name}")))
+                .is_some_and(|text| text.contains("$0 throws"))
+        };
+        if actions[first_action..].last().is_some_and(|last| !last.is_named) && wrappers.iter().any(throws) {
+            let late = checks[first_check..].iter_mut().filter(|check| {
+                check.epoch == actions.len()
+                    && node.site().path == check.site.path
+                    && node.bytes().contains(&(check.site.offset as usize))
+            });
+            late.for_each(|check| _ = check.mute.get_or_insert(Mute::Unreachable));
         }
         let attempted = self.last_action();
         for (call, callee, arguments, name) in &wrappers {

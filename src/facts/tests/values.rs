@@ -251,7 +251,8 @@ impl Walker<'_> {
                 && owner.form() == Form::Map
                 && !owner.parts().iter().any(Term::is_spread) =>
             {
-                return owner.field(key).cloned().unwrap_or_else(|| Term::constant("undefined"));
+                let left_out = || if self.tables.zero_values { Term::zero() } else { Term::constant("undefined") };
+                return owner.field(key).cloned().unwrap_or_else(left_out);
             }
             _ => return owner.member(key),
         };

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::likeness::{is_written_alike, root_likeness, row_likeness, says_the_same, spells_out};
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied, row_id};
 use crate::facts::claim::{Atom, Relation};
-use crate::facts::term::{ARGUMENT, Form, Term};
+use crate::facts::term::{ARGUMENT, Form, THROWN, Term};
 use crate::facts::tests::{Check, Mute, Test, is_checking_name};
 use crate::facts::words::Bag;
 use crate::pairing::comparison::{are_related, classify};
@@ -183,6 +183,11 @@ impl<'f> Settling<'_, 'f> {
         };
         let news: Vec<&Atom> = new.atoms().iter().filter(|atom| is_shape(atom) || !is_unchanged(atom)).collect();
         let mut changes = lost.iter().take(4 * MAX_TRIED).map(|atom| classify(atom, &news)).peekable();
+        let only_if_thrown = matches!(lost[..], [atom] if atom.relation == Relation::Throws && !atom.negated)
+            && new.atoms().iter().all(|atom| atom.path.first().is_some_and(|field| field == THROWN));
+        if only_if_thrown {
+            return Some(loss(Change::Guarded, old, new, lost.clone()));
+        }
         // Where the outcome itself is another, its lost details are no separate weakening.
         let is_new_outcome = changes.peek() == Some(&Change::Rewritten) && lost[0].relation == Relation::Throws;
         let change = if is_new_outcome { Change::Rewritten } else { changes.max()? };
