@@ -119,6 +119,7 @@ impl Edits<'_> {
             .any(|atom| atom.relation == Relation::Throws || atom.path.iter().any(|field| field == THROWN));
         let names_errors =
             words::parts(test.own_title()).iter().any(|word| ERROR_WORDS.iter().any(|start| word.starts_with(start)));
+        let by_imports = self.uses_imports_alone(test);
         // Without imports to go by, only its words tie a test to the code.
         let shares_a_word = |facts: &FileFacts| {
             let claims = lost.iter().flat_map(|check| &check.claims);
@@ -138,8 +139,7 @@ impl Edits<'_> {
                 || is_used_there
                 || !calls_file()
                 || shrunk.owner != shrunk.function && called.contains(shrunk.owner))
-                && (self.may_reach(&test.site.path, shrunk.facts)
-                    || !self.uses_imports_alone(test) && shares_a_word(shrunk.facts))
+                && if by_imports { self.may_reach(&test.site.path, shrunk.facts) } else { shares_a_word(shrunk.facts) }
         })
     }
 
