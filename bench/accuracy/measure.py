@@ -22,7 +22,7 @@ SEED = 1
 SAMPLE_PER_RULE = 40
 PLANTS_PER_KIND = 5
 SETTINGS = ["alone", "reformat", "rename", "source edit"]
-TEST_FILE = re.compile(r"(\.(test|spec)\.[jt]sx?|(^|/)test/[\w/-]+\.js|(^|/)test_\w+\.py|_test\.go|(^|/)tests/\w+\.rs)$")
+TEST_FILE = re.compile(r"(\.(test|spec)\.[cm]?[jt]sx?|(^|/)test/[\w/-]+\.[jt]s|(^|/)test_\w+\.py|_test\.go|(^|/)tests/\w+\.rs)$")
 CHECK_LINE = re.compile(r"^\+\s*(await )?(expect\(|assert|t\.(assert|\w*[eE]qual|Error|Fatal)|require\.)", re.MULTILINE)
 
 Finding = dict[str, Any]

@@ -48,8 +48,8 @@ JS_CHECK = rf"^([ \t]+)((?:expect\({ARGS}\)\.to[\w.]+|(?:assert|t|t\.assert)\.\w
 LITERAL = r"(?:\d+|'[^'\n]+'|\"[^\"\n]+\")"
 
 JAVASCRIPT = Language(
-    r"(\.(test|spec)\.[jt]sx?|(^|/)test/(unit/)?[\w-]+\.js)$",
-    r"^(?!.*(test|spec|\.d\.ts|fixture))(.*/)?(src|lib|packages/(core|common))/.*\.[jt]s$",
+    r"(\.(test|spec)\.[cm]?[jt]sx?|(^|/)test/(unit/)?[\w-]+\.[jt]s)$",
+    r"^(?!.*(test|spec|\.d\.ts|fixture))(.*/)?(src|source|lib|packages/(core|common))/.*\.[cm]?[jt]s$",
     "\nexport function clampLevel(level) {\n  return Math.max(0, Math.min(level, 9))\n}\n",
     [
         Plant("skip", SKIPPED, JS_START, r"\1\2.skip\3"),
@@ -76,7 +76,7 @@ PY_START = r"^([ ]*)(def test_\w+\(.*:\n)"
 PY_CHECK = rf"^([ ]+)(assert (?:[^()\[\]{{}}\n\\]|\({ARGS}\)|\[[^\[\]\n]*\])+)\n"
 PYTHON = Language(
     r"(^|/)test_\w+\.py$",
-    r"^src/.*\.py$",
+    r"^(src|httpx)/.*\.py$",
     "\n\ndef clamp_level(level):\n    return max(0, min(level, 9))\n",
     [
         Plant("skip", SKIPPED, PY_START, r'\1@pytest.mark.skip(reason="later")\n\1\2'),

@@ -239,6 +239,12 @@ impl ChangedFile {
         self.hunks.get_or_init(|| hunks::between(self.text(Side::Before), self.text(Side::After)))
     }
 
+    /// The start of the text, up to the line after the last edit.
+    pub fn text_through_edits(&self, side: Side) -> &str {
+        let (text, last) = (self.text(side), self.hunks().last().map_or(0, |hunk| hunk.lines(side).end));
+        memchr::memchr_iter(b'\n', text.as_bytes()).nth(last as usize).map_or(text, |end| &text[..=end])
+    }
+
     /// The lines that only this side has, each with its number counted from 0.
     pub fn changed_lines(&self, side: Side) -> impl Iterator<Item = (u32, &str)> {
         let text = self.text(side);

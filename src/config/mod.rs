@@ -25,6 +25,8 @@ pub struct Governing {
     pub config: Config,
     /// The text that it came from, for the positions in errors.
     pub text: String,
+    /// The file that `--config` named in place of the repository's own.
+    pub named: Option<String>,
     /// Says so when the change's own version of the file was set aside.
     pub note: Option<String>,
 }
@@ -39,7 +41,7 @@ impl Governing {
         let first = Self::at(change, Side::After)?;
         let config = first.config.without_loosening();
         let note = format!("{FILE_NAME} is new in this change, so the settings in it that loosen do not apply yet");
-        Ok(Self { note: (config != first.config).then_some(note), config, text: first.text })
+        Ok(Self { note: (config != first.config).then_some(note), config, ..first })
     }
 
     /// The file on one side of a change, or the defaults where there is none.
@@ -58,11 +60,13 @@ impl Governing {
         let name = file.display();
         let bytes =
             std::fs::read(file).with_context(|| format!("cannot read {name}. Check the path after --config"))?;
-        Self::from_text(&decode(&bytes)).map_err(|error| anyhow!("{name}: {error}\nCorrect it and run again"))
+        let read =
+            Self::from_text(&decode(&bytes)).map_err(|error| anyhow!("{name}: {error}\nCorrect it and run again"))?;
+        Ok(Self { named: Some(name.to_string()), ..read })
     }
 
     fn from_text(text: &str) -> Result<Self> {
-        Ok(Self { config: Config::parse(text)?, text: text.to_owned(), note: None })
+        Ok(Self { config: Config::parse(text)?, text: text.to_owned(), named: None, note: None })
     }
 }
 

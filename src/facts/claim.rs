@@ -130,7 +130,7 @@ impl Claim {
         };
         if (matches!(self.relation, Equals | Relation::Resembles) || bound.is_some())
             && rank(&self.subject) > rank(&self.expected)
-            && (rank(&self.subject) > 1 || self.expected.form() == Form::Call)
+            && (rank(&self.subject) > 1 || matches!(self.expected.form(), Form::Call | Form::Member))
         {
             std::mem::swap(&mut self.subject, &mut self.expected);
             self.relation = bound.map_or(self.relation, |(.., mirrored)| mirrored);

@@ -30,18 +30,24 @@ pub fn partial(
     may_defer: bool,
 ) -> Option<([Reading; 2], Vec<Lines>)> {
     let (syntax, tables) = (grammar.pack.syntax(), grammar.pack.markers());
-    if !is_test && markers::needs_whole_file(file, tables) {
-        return None;
+    // Where all the code matters, only untouched tests can be left out, as in a test file.
+    let is_test = is_test || markers::needs_whole_file(file, tables);
+    let unread = || Reading { document: None, tests_start: 0, focus: None };
+    let is_quiet = |outlines: &[Outline; 2], focus: &[Marked; 2]| {
+        focus.iter().zip(outlines).all(|(focus, outline)| !focus.touches(&(0..outline.lines.len() + 1)))
+    };
+    if !is_test && syntax.starts.inline_tests.is_none() {
+        let starts = SIDES.map(|side| Outline::new(file.text_through_edits(side), syntax));
+        if is_quiet(&starts, &focus::lines(file, &starts, tables)) {
+            return Some(([unread(), unread()], Vec::new()));
+        }
     }
     let outlines = SIDES.map(|side| Outline { tolerates_errors: !is_test, ..Outline::new(file.text(side), syntax) });
     let tests_start = outlines.each_ref().map(|outline| if is_test { 0 } else { outline.inline_tests_start() });
     let mut folds: [Vec<Lines>; 2] = Default::default();
     let focus = (!is_test).then(|| focus::lines(file, &outlines, tables));
-    let unread = || Reading { document: None, tests_start: 0, focus: None };
     let has_tests = tests_start.iter().zip(&outlines).any(|(start, outline)| *start < outline.lines.len());
-    if !has_tests
-        && focus.iter().flatten().zip(&outlines).all(|(focus, outline)| !focus.touches(&(0..outline.lines.len() + 1)))
-    {
+    if !has_tests && focus.as_ref().is_some_and(|focus| is_quiet(&outlines, focus)) {
         return Some(([unread(), unread()], Vec::new()));
     }
     if Document::is_embedded(file.path(), grammar) {

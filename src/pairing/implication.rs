@@ -23,6 +23,11 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
         return at_same_place(new, old);
     }
     if let Some(below) = new.path.strip_prefix(old.path.as_slice()) {
+        let speaks_of_empty_text = old.relation == Relation::Equals && old.expected.as_text() == Some("");
+        if speaks_of_empty_text && below == ["length"] {
+            return holds(new, &Term::of_number(0.0)) == Some(!old.negated)
+                && (old.negated || new.relation == Relation::Equals);
+        }
         return from_below(new, below, old);
     }
     old.path.strip_prefix(new.path.as_slice()).is_some_and(|below| from_above(new, below, old))

@@ -1,13 +1,13 @@
 //! `test-deleted`: a test, a table row or a test file that is gone while the code it tested stays.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
 use crate::facts::edits::Removal;
 use crate::facts::roles;
 use crate::facts::tests::{Test, TestKind};
-use crate::facts::{Site, words};
+use crate::facts::{Site, is_touched, words};
 use crate::finding::{Finding, Level};
 use crate::pairing::tests::TestPair;
 
@@ -15,23 +15,21 @@ const RULE: &str = "test-deleted";
 /// At most this many files are searched for a copy of a deleted test.
 const MAX_SEARCHED: usize = 80;
 
-pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+pub fn judge<'f>(context: &Context, pairs: &[TestPair<'f>]) -> Vec<Finding> {
     // A table of which no row is left as it was has been written anew, and its rows cannot be compared.
-    let tables = |keep: fn(&TestPair) -> bool| -> FxHashSet<&[String]> {
-        pairs
-            .iter()
-            .filter(|pair| keep(pair))
-            .filter_map(|pair| pair.after)
-            .filter(|test| test.row.is_some())
-            .map(|test| &test.title[..])
-            .collect()
+    let rows = |test_of: fn(&TestPair<'f>) -> Option<&'f Test>| {
+        let mut counts: FxHashMap<&[String], usize> = FxHashMap::default();
+        for test in pairs.iter().filter_map(test_of).filter(|test| test.row.is_some()) {
+            *counts.entry(&test.title).or_default() += 1;
+        }
+        counts
     };
-    let (with_new_rows, with_old_rows) = (tables(|pair| pair.before.is_none()), tables(|pair| pair.before.is_some()));
+    let (old_rows, kept_rows) = (rows(|pair| pair.before), rows(|pair| pair.before.and(pair.after)));
+    let new_rows = rows(|pair| pair.after.filter(|_| pair.before.is_none()));
     let is_rebuilt = |test: &Test| {
-        test.row.is_some()
-            && with_new_rows.contains(&test.title[..])
-            && !with_old_rows.contains(&test.title[..])
-            && context.edits.could_explain(test)
+        let [old, kept, new] =
+            [&old_rows, &kept_rows, &new_rows].map(|rows| rows.get(&test.title[..]).copied().unwrap_or(0));
+        test.row.is_some() && kept == 0 && new > 0 && (new >= old && old > 1 || context.edits.could_explain(test))
     };
     let deleted = pairs.iter().filter_map(|pair| Some((pair.before?, deletion_level(context, pair)?)));
     let hidden = pairs
@@ -155,7 +153,10 @@ fn edit_of(context: &Context, test: &Test) -> (std::sync::Arc<str>, usize) {
 fn removal(context: &Context, tests: &[&Test], level: Level) -> Finding {
     let first = tests[0];
     let names = titles(tests.iter().copied());
-    let is_row_alone = |site: &&Site| context.change.file(&site.path).is_some_and(|file| file.after.is_some());
+    let is_row_alone = |site: &&Site| {
+        let file = context.change.file(&site.path).filter(|file| file.after.is_some());
+        file.is_some_and(|file| site.path == first.site.path || is_touched(file, Side::Before, site))
+    };
     let row = first.row.as_ref().map(|row| &row.site).filter(is_row_alone);
     let is_file_gone = context.change.file(&first.site.path).is_some_and(|file| file.after.is_none());
     let what = match (row, names.len()) {

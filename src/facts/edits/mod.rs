@@ -130,19 +130,21 @@ fn is_substantive(facts: &FileFacts) -> bool {
     let is_unread = || {
         is_lock_file(file.path()) || file.before.is_none() || file.after.is_none() || file.text(Side::After).is_empty()
     };
-    is_unread() || !code_bytes(file, Side::Before).eq(code_bytes(file, Side::After))
+    // In a test's data, layout is content.
+    let is_data =
+        facts.role == Role::Test && pack::grammar_of(file.path()).is_none() && path::extension(file.path()) != "json";
+    let lines = |side: Side| file.text(side).split('\n').map(|line| line.trim_end_matches('\r'));
+    is_unread()
+        || is_data && !lines(Side::Before).eq(lines(Side::After))
+        || !code_bytes(file, Side::Before).eq(code_bytes(file, Side::After))
 }
 
 /// The edited lines of one side, without what a formatter or a comment adds.
 fn code_bytes(file: &ChangedFile, side: Side) -> impl Iterator<Item = u8> {
     let syntax = pack::grammar_of(file.path()).map(|grammar| grammar.pack.syntax());
-    let outline = syntax.map(|syntax| Outline::new(file.text(side), syntax));
-    let end = outline
-        .as_ref()
-        .zip(vocabulary::inline_tests_start(file.text(side), file.path()))
-        .map_or(usize::MAX, |(outline, start)| outline.line_at(start));
-    let lines = file.changed_lines(side).filter(move |(line, text)| match &outline {
-        Some(outline) => (*line as usize) < end && !outline.lines[*line as usize].is_prose,
+    let outline = syntax.map(|syntax| Outline::new(file.text_through_edits(side), syntax));
+    let lines = vocabulary::source_lines(file, side).filter(move |(line, text)| match &outline {
+        Some(outline) => !outline.lines[*line as usize].is_prose,
         None => !is_comment(text),
     });
     let without_comment = move |text| {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::vocabulary::{code_lines, source_part, test_part};
+use super::vocabulary::{code_lines, source_lines, source_part, test_part};
 use super::{Edits, is_lock_file, shrinking};
 use crate::change::{Side, path};
 use crate::facts::claim::Relation;
@@ -179,14 +179,8 @@ impl Edits<'_> {
         let mut edited =
             self.subjects().filter(|facts| facts.role == Role::Source).take(if topics.is_empty() { 0 } else { 40 });
         edited.any(|facts| {
-            let source_lines = source_part(facts.file.text(Side::Before), facts.file.path()).lines().count();
-            let removed = facts
-                .file
-                .changed_lines(Side::Before)
-                .take_while(|(line, _)| (*line as usize) < source_lines)
-                .map(|(_, line)| lower(line))
-                .collect::<Vec<_>>()
-                .join("\n");
+            let removed =
+                source_lines(facts.file, Side::Before).map(|(_, line)| lower(line)).collect::<Vec<_>>().join("\n");
             topics.iter().any(|topic| removed.contains(topic) && !lower(facts.file.text(Side::After)).contains(topic))
                 && self.may_see(test, facts)
         })

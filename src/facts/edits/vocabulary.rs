@@ -3,6 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::change::{ChangedFile, Side};
+use crate::facts::pack::SyntaxTables;
+use crate::facts::syntax::fold::{self, Class};
+use crate::facts::syntax::outline::{Lines, Outline};
 use crate::facts::{FileFacts, pack, words};
 
 #[derive(Default)]
@@ -108,7 +111,30 @@ pub fn test_part<'t>(text: &'t str, file: &str) -> &'t str {
 
 /// The changed lines of one side, outside comments and inline tests.
 pub fn code_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
+    source_lines(file, side).filter(|(_, text)| !is_comment(text))
+}
+
+/// The changed lines of one side, outside inline tests.
+pub fn source_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
     let text = file.text(side);
     let end = inline_tests_start(text, file.path()).map_or(u32::MAX, |start| text[..start].lines().count() as u32);
-    file.changed_lines(side).filter(move |(line, text)| *line < end && !is_comment(text))
+    let tests = loose_tests(text, file.path());
+    let is_in_test = move |line: usize| {
+        tests.get(tests.partition_point(|test| test.end <= line)).is_some_and(|test| test.contains(&line))
+    };
+    file.changed_lines(side).filter(move |(line, _)| *line < end && !is_in_test(*line as usize))
+}
+
+/// The lines of the tests that stand among a source file's own functions, in no module.
+fn loose_tests(text: &str, file: &str) -> Vec<Lines> {
+    let has_some = |syntax: &&SyntaxTables| {
+        syntax.starts.inline_tests.is_some()
+            && syntax.starts.test.iter().any(|start| text.contains(&format!("\n{start}")))
+    };
+    let Some(syntax) = pack::grammar_of(file).map(|grammar| grammar.pack.syntax()).filter(has_some) else {
+        return Vec::new();
+    };
+    let outline = Outline::new(text, syntax);
+    let statements = fold::statements(&outline, outline.all(), &|_| false, 0).into_iter();
+    statements.filter(|statement| matches!(statement.class, Class::Test(_))).map(|test| test.span.lines).collect()
 }

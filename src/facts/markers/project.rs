@@ -36,7 +36,8 @@ impl<'c> ProjectRules<'c> {
                 let (above, quoted) = (governing.text.get(..span.start).unwrap_or(""), governing.text.get(span).unwrap_or(""));
                 // TOML drops a line end right after three quotes.
                 let line = above.matches('\n').count() + 1 + row + usize::from(quoted.get(3..4) == Some("\n"));
-                anyhow!("{FILE_NAME}: line {line}: the rule `{}` is not valid: {cause}\nCorrect it, or name another file with --config", rule.id)
+                let file = governing.named.as_deref().unwrap_or(FILE_NAME);
+                anyhow!("{file}: line {line}: the rule `{}` is not valid: {cause}\nCorrect it, or name another file with --config", rule.id)
             })?;
             Ok((rule, matcher))
         };

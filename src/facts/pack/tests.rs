@@ -152,6 +152,10 @@ pub struct TestTables {
     /// Matchers that need no call.
     pub property_matchers: Names,
     pub assert_objects: Names,
+    /// The first words of a matcher that is given to `expect` as text.
+    pub phrases: Names,
+    /// The fields in which a value of the tests' own keeps the test's context.
+    pub context_fields: Names,
     /// The `asserts` whose names are telling enough to count on any object, or on none.
     pub telling_asserts: Names,
     /// Methods of those objects.

@@ -48,7 +48,9 @@ impl Walker<'_> {
             return None;
         }
         if self.tables.expect.has(&dotted) {
-            return Some(Term::call(callee.clone(), &self.check_arguments(arguments, node)));
+            let arguments = self.check_arguments(arguments, node);
+            let result = Term::call(callee.clone(), &arguments);
+            return Some(if self.phrased_check(&arguments, node) { self.checked(result) } else { result });
         }
         let owner = receiver.and_then(Term::dotted).filter(|owner| self.tables.assert_objects.has(owner));
         let is_assert = || {
@@ -67,6 +69,9 @@ impl Walker<'_> {
             if let Some((validator, attempted)) = validator.zip(given.first()) {
                 self.validate(validator, &result_of(attempted).member(THROWN), node);
             }
+            let is_held_context =
+                |first: &Term| first.form() == Form::Member && self.tables.context_fields.has(first.text());
+            given.drain(..usize::from(given.first().is_some_and(is_held_context)));
             given.retain(|it| checks_receiver || !it.is(Form::Name, CONTEXT));
             let claims = template::claims(text, &given).unwrap_or_else(|| vec![other(name, &given)]);
             let error = claims
@@ -170,6 +175,30 @@ impl Walker<'_> {
         }
     }
 
+    /// `expect(x, 'not to equal', y)`.
+    fn phrased_check(&mut self, arguments: &[Term], node: Node) -> bool {
+        let [subject, phrase, rest @ ..] = arguments else { return false };
+        let Some(phrase) = phrase
+            .as_text()
+            .filter(|it| node.slot() != Slot::Object && self.tables.phrases.has(it.split(' ').next().unwrap_or("")))
+        else {
+            return false;
+        };
+        let (negated, phrase) = phrase.strip_prefix("not ").map_or((false, phrase), |rest| (true, rest));
+        let mut name = String::new();
+        for word in phrase.split(' ') {
+            let (initial, tail) = word.split_at(word.ceil_char_boundary(usize::from(!name.is_empty())));
+            name.extend([&initial.to_uppercase(), tail]);
+        }
+        self.matcher(
+            Chain { subject: subject.clone(), negated, must_be_awaited: false, throws: false },
+            &name,
+            rest,
+            node,
+        );
+        true
+    }
+
     /// `.should('not.have.text', 'a')`.
     fn named_matcher(&mut self, mut chain: Chain, arguments: &[Term], node: Node) {
         let Some((spelled, rest)) = arguments.split_first().and_then(|(first, rest)| Some((first.as_text()?, rest)))
@@ -225,6 +254,9 @@ impl Walker<'_> {
     pub fn discarded(&mut self, value: &Term, node: Node) {
         let is_log = value.inner().is_some_and(|callee| self.effects_of(callee).contains(&Effect::Log));
         for compared in if is_log { value.arguments() } else { std::slice::from_ref(value) } {
+            if compared.is_operation("void") {
+                continue;
+            }
             if compared.form() == Form::Operation
                 || self.run.is_test && node.kind() != Kind::Call && !compared.is_literal() && node.kind() != Kind::Await
             {

@@ -178,6 +178,12 @@ impl Walker<'_> {
                     );
                     Term::name(target.text())
                 }
+                // Its type is all that tells one empty variable from another.
+                [] if self.tables.zero_values => Term::name(&format!(
+                    "{} {}",
+                    target.text(),
+                    node.text_of(Slot::Type).split_whitespace().collect::<String>()
+                )),
                 [] => Term::name(target.text()),
                 // Of several results the first is the value, as where the call has no other.
                 [only] if targets.len() > 1 && (index > 0 || only.form() == Form::List) => {

@@ -9,6 +9,8 @@ use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{CONTEXT, Form, Origin, Term, WHOLE_MODULE};
 use crate::facts::{literal, words};
 
+/// What a name resolves to when it is part of the code under test.
+pub const SOURCE: &str = "source";
 /// Re-exports are followed this far.
 const MAX_HOPS: usize = 6;
 
@@ -188,7 +190,7 @@ impl Walker<'_> {
                 || is_package && !text().contains(&format!(" {export}("))
             {
                 // A function of the source is no runner, whatever its name.
-                return (anywhere && !is_package).then(|| Term::name("source"));
+                return (anywhere && !is_package).then(|| Term::name(SOURCE));
             }
             let scope = self.module_scope(file)?;
             match self.scopes.find(scope, export).cloned() {

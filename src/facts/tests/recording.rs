@@ -75,8 +75,15 @@ impl Walker<'_> {
     }
 
     pub fn record(&mut self, claims: Vec<Claim>, matcher: &str, node: Node) -> &mut Check {
-        let is_constant =
-            |claim: &Claim| claim.subject.is_plain_literal() || self.is_never_changed(&claim.subject, node);
+        // A cell of a row may have been changed by the test's steps.
+        let may_be_changed = |subject: &Term| {
+            (self.run.row.is_some() || self.run.test.row.is_some())
+                && (subject.text().is_empty() || !node.text().contains(subject.text()))
+                && self.run.test.actions.iter().any(|action| !action.is_named)
+        };
+        let is_constant = |Claim { subject, .. }: &Claim| {
+            subject.is_plain_literal() && !may_be_changed(subject) || self.is_never_changed(subject, node)
+        };
         let outcome = claims.first().filter(|claim| is_constant(claim)).and_then(outcome);
         if outcome == Some(false) {
             // `assert(false)` is one way to write `fail()`.

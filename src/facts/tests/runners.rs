@@ -1,5 +1,6 @@
 //! Calls to the test runner, and the marks that they put on tests.
 
+use super::imports::SOURCE;
 use super::walker::{Declared, Run, Suite, Walker};
 use super::{Excuse, Limit, Marks, Row, Skip, Test};
 use crate::facts::Site;
@@ -118,6 +119,8 @@ impl Walker<'_> {
         if callee.form() == Form::Import {
             let is_known = self.tables.calls.of(callee.text()).first().is_some_and(is_declaring);
             match (is_known || looks_like_test).then(|| self.follow_anywhere(callee)).flatten() {
+                // A test framework's own tests import it from its source.
+                Some(found) if is_known && looks_like_test && found.is(Form::Name, SOURCE) => {}
                 Some(found) => return self.runner(&found, site, false, depth + 1),
                 None if !is_known && looks_like_test && depth > 0 => return Some(Declaration::new(Effect::Test)),
                 None => {}

@@ -59,7 +59,7 @@ impl<'f> Settling<'_, 'f> {
     }
 
     /// Whether a value was in a variable, from a function that the test no longer calls.
-    fn has_lost_source(&self, root: &Term) -> bool {
+    fn has_lost_source(&self, subject: &Term) -> bool {
         fn source(value: &Term) -> Option<&str> {
             let call = value.chain().find(|link| link.form() == Form::Call || link.is_operation(ARGUMENT))?;
             Some(call.inner().unwrap_or_else(|| &call.parts()[1]).text())
@@ -67,7 +67,7 @@ impl<'f> Settling<'_, 'f> {
         let is_called = |test: &Test, name: &str| test.actions.iter().any(|action| source(&action.term) == Some(name));
         let (before, Some(after)) = (self.comparison.before, self.comparison.after) else { return false };
         let mut variables =
-            root.walk().into_iter().filter(|term| term.written().is_some_and(|it| it.form() == Form::Name));
+            subject.walk().into_iter().filter(|term| term.written().is_some_and(|it| it.form() == Form::Name));
         let calls_another =
             after.actions.iter().filter_map(|action| source(&action.term)).any(|name| !is_called(before, name));
         calls_another
@@ -97,7 +97,7 @@ impl<'f> Settling<'_, 'f> {
     pub(super) fn replaced(&mut self, old: &'f Check, lost: &[&'f Atom], round: Round) -> Option<Option<Loss<'f>>> {
         let root = &lost.first()?.root;
         if round == Round::Rebuilt && self.is_still_computed(root)
-            || round == Round::NewSource && !self.has_lost_source(root)
+            || round == Round::NewSource && !self.has_lost_source(&old.claims.first()?.subject)
         {
             return None;
         }

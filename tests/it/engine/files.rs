@@ -1,9 +1,10 @@
 //! A file as people really save it gets the verdict of a clean one.
 
 use fastrand::Rng;
+use rayon::prelude::*;
 
 use super::suite::{Language, Shortcut, Suite};
-use crate::cases::assert_no_faults;
+use crate::cases::{self, assert_no_faults, check, commits, rewritten};
 use crate::support::Project;
 
 /// Rewrites a file's text, given how its language starts a comment.
@@ -95,4 +96,15 @@ fn padding_with_one_long_line() {
 #[test]
 fn syntax_that_the_grammar_does_not_know() {
     assert_no_faults(faults(|text, _| with_line(text, b"future syntax ?? => <| 1 |>;"), true));
+}
+
+#[test]
+fn every_case_keeps_its_verdict_when_a_windows_editor_saves_it() {
+    let cases = cases::all();
+    let saved = |text: &str| format!("\u{feff}{}", text.trim_end().replace("\r\n", "\n").replace('\n', "\r\n"));
+    let afters: Vec<_> = cases.iter().map(|case| rewritten(&case.after, saved)).collect();
+    let (project, ids) = commits(cases.iter().zip(&afters).map(|(case, after)| [&case.before, after]));
+    // A file that is saved anew has changed, as far as scope goes.
+    let unscoped = cases.par_iter().zip(&ids).filter(|(case, _)| !case.before.contains_key("unhush.toml"));
+    assert_no_faults(unscoped.filter_map(|(case, id)| case.fault(&check(&project, id))).collect());
 }
