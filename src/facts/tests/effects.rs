@@ -1,0 +1,144 @@
+//! Calls whose effect the packs describe: promises, loops, imports and failures.
+
+use super::Mute;
+use super::entering::is_async;
+use super::walker::{Closure, Walker};
+use crate::facts::claim::{Claim, Relation};
+use crate::facts::pack::Effect;
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::term::{CONTEXT, Form, THROWN, Term};
+use crate::facts::words;
+
+/// A callback that names one of these reports its own end, so nobody has to await it.
+const COMPLETIONS: [&str; 6] = ["done", "resolve", "reject", "next", "end", "callback"];
+
+impl Walker<'_> {
+    /// Marks the checks since `first` as ones that count only if their result is awaited.
+    pub fn leave_pending(&mut self, first: usize, node: Node) {
+        let checks = &mut self.run.test.checks[first..];
+        if !checks.is_empty() && !words::of(node.text()).any(|word| COMPLETIONS.contains(&word)) {
+            checks.iter_mut().for_each(|check| check.is_pending = true);
+        }
+    }
+
+    pub fn special_call(&mut self, callee: &Term, arguments: &[Term], node: Node, first_check: usize) -> Option<Term> {
+        let receiver = callee.inner().filter(|_| callee.form() == Form::Member);
+        let is_method = callee.dotted().is_none_or(|name| self.tables.calls.of(&name).is_empty());
+        let operand = if is_method { receiver } else { arguments.first().or(receiver) };
+        let callback = arguments.first().filter(|first| first.form() == Form::Closure);
+        let result = || Term::call(callee.clone(), arguments);
+        match *self.effects_of(callee).first()? {
+            Effect::Fail if callee.is(Form::Name, CONTEXT) && arguments.is_empty() => None,
+            Effect::Fail
+                if callee.is(Form::Name, CONTEXT) && self.run.guards.is_empty() && self.run.handling.is_none() =>
+            {
+                None
+            }
+            Effect::Fail => {
+                self.fail(node);
+                self.run.last_check = result().id();
+                Some(result())
+            }
+            Effect::Count => {
+                self.run.is_counted = true;
+                self.implicit_check(callee, node);
+                Some(Term::constant("undefined"))
+            }
+            Effect::Same if is_method && !arguments.is_empty() => None,
+            Effect::Same => operand.map(|value| value.field("exec").unwrap_or(value)).cloned(),
+            Effect::Import => Some(self.whole_module("", arguments.first()?.as_text()?, node)),
+            Effect::Entries => {
+                let pairs = operand
+                    .filter(|table| table.form() == Form::Map && !table.parts().iter().any(Term::is_spread))?
+                    .parts();
+                let row =
+                    |entry: &Term| Some(Term::list(vec![Term::string(entry.text()), entry.parts().first()?.clone()]));
+                Some(Term::list(pairs.iter().filter_map(row).collect()))
+            }
+            Effect::Iterate => {
+                let (table, callback, first_inner) = (receiver?, callback?, self.run.test.checks.len());
+                if table.form() != Form::List && !self.may_check_or_declare(callback) {
+                    return None;
+                }
+                self.each_row(table, node, |walker, key, row| _ = walker.enter(callback, &[row, key, table.clone()]));
+                if node.get(Slot::Argument).is_some_and(is_async) {
+                    self.leave_pending(first_inner, node);
+                }
+                Some(result())
+            }
+            Effect::Then => {
+                let (promise, first_inner) = (receiver?, self.run.test.checks.len());
+                self.act(promise.clone(), true);
+                let outer = self.run.trying.replace(self.run.guards.len());
+                let value = callback.and_then(|callback| self.enter(callback, std::slice::from_ref(promise)));
+                self.run.trying = outer;
+                if let Some(handler) = arguments.get(1) {
+                    self.handle(promise, node, |walker| _ = walker.enter(handler, &[promise.member(THROWN)]));
+                }
+                self.leave_pending(first_inner, node);
+                self.settle_chain(arguments, first_check, node);
+                Some(value.filter(|value| !value.is_nothing()).unwrap_or_else(|| promise.clone()))
+            }
+            Effect::Catch => {
+                let (promise, first_inner) = (receiver?, self.run.test.checks.len());
+                let mut value: Option<Term> = None;
+                if callback.is_some()
+                    && self
+                        .handle(promise, node, |walker| value = walker.enter(&arguments[0], &[promise.member(THROWN)]))
+                {
+                    self.mute_all(first_check..first_inner, Mute::Caught);
+                }
+                self.leave_pending(first_inner, node);
+                self.settle_chain(arguments, first_check, node);
+                let error = value.filter(|value| value.is(Form::Member, THROWN));
+                // What is checked of the error fails on the result of a call that did not throw.
+                if error.is_some() {
+                    self.record(
+                        vec![Claim::new(promise.clone(), Relation::Throws, Term::constant("true"))],
+                        "catch",
+                        node,
+                    )
+                    .is_implicit = true;
+                }
+                Some(error.unwrap_or_else(|| promise.clone()))
+            }
+            Effect::End => {
+                let Closure::Function { place, .. } = self.closure(callback?)?.clone() else { return None };
+                let error = self.parameters(place.node()).first().map(|first| Self::parameter_name(*first));
+                if error.is_none_or(|error| words::find(error, place.node().text()).nth(1).is_none()) {
+                    self.mute_all(first_check..self.run.test.checks.len(), Mute::Caught);
+                }
+                None
+            }
+            Effect::Swallow => {
+                let forced: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();
+                let holder = node.ancestors().find(|holder| {
+                    holder.kind() != Kind::Await
+                        && !(matches!(holder.kind(), Kind::Call | Kind::Member)
+                            && holder.text().trim_end_matches("()").ends_with(".ok"))
+                });
+                if holder.is_some_and(|holder| holder.kind() == Kind::Block || holder.text_of(Slot::Target) == "_") {
+                    self.mute_all(first_check..self.run.test.checks.len(), Mute::Caught);
+                }
+                Some(Term::call(callee.clone(), &forced))
+            }
+            effect => {
+                self.mock_call(effect, callee, arguments, node);
+                None
+            }
+        }
+    }
+
+    /// A chain that ends in the test's `done` callback needs no `await`.
+    fn settle_chain(&mut self, arguments: &[Term], first_check: usize, node: Node) {
+        let is_settled = arguments.iter().any(|argument| argument.is(Form::Name, CONTEXT))
+            || node
+                .all(Slot::Argument)
+                .any(|argument| words::of(argument.text()).any(|word| COMPLETIONS.contains(&word)));
+        self.run.test.checks[first_check..].iter_mut().for_each(|check| check.is_pending &= !is_settled);
+    }
+
+    fn may_check_or_declare(&self, callback: &Term) -> bool {
+        matches!(self.closure(callback), Some(Closure::Function { place, .. }) if place.node().descendants().any(|node| node.kind() == Kind::Call))
+    }
+}
