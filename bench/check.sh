@@ -13,7 +13,7 @@ trap 'rm -f "$times"' EXIT
 cd "$repository"
 
 if [ $# -eq 0 ]; then
-  commit=$(git log -1 --no-merges --diff-filter=M --format=%h -- '*.test.*' '*.spec.*' '*_test.go' 'tests/*.py' 'tests/*.rs')
+  commit=$(git log -1 --no-merges --diff-filter=M --format=%h -- '*.test.*' '*.spec.*' '*_test.go' 'tests/*.py' 'tests/*.rs' 'test/*')
   set -- "$commit^..$commit" HEAD~20..HEAD HEAD~400..HEAD
 fi
 

@@ -30,8 +30,10 @@ pub fn partial(
     may_defer: bool,
 ) -> Option<([Reading; 2], Vec<Lines>)> {
     let (syntax, tables) = (grammar.pack.syntax(), grammar.pack.markers());
-    // Where all the code matters, only untouched tests can be left out, as in a test file.
-    let is_test = is_test || markers::needs_whole_file(file, tables);
+    // Where code far from the edits matters, the file is read like a test file: statement by statement.
+    let needs_whole_file = !is_test && markers::needs_whole_file(file);
+    let folds_source = !is_test && !needs_whole_file && markers::needs_declarations(file, tables);
+    let is_test = is_test || needs_whole_file || folds_source;
     let unread = || Reading { document: None, tests_start: 0, focus: None };
     let is_quiet = |outlines: &[Outline; 2], focus: &[Marked; 2]| {
         focus.iter().zip(outlines).all(|(focus, outline)| !focus.touches(&(0..outline.lines.len() + 1)))
@@ -56,7 +58,10 @@ pub fn partial(
     for (side, focus) in focus.iter().flatten().enumerate() {
         focus::fold_around(&outlines[side], 0..tests_start[side], focus, tables, &mut folds[side]);
     }
-    let sides = SIDES.map(|side| fold::Side::new(&outlines[side as usize], file, side, tests_start[side as usize]));
+    let sides = SIDES.map(|side| fold::Side {
+        folds_source,
+        ..fold::Side::new(&outlines[side as usize], file, side, tests_start[side as usize])
+    });
     if is_test && file.before.is_some() && fold::only_sorts_imports(&sides) {
         return Some(([unread(), unread()], Vec::new()));
     }

@@ -44,6 +44,7 @@ struct Tables {
     generated_header: Pattern,
     prose: Names,
     prose_folders: Names,
+    opaque: Names,
     other_languages: Names,
 }
 
@@ -100,6 +101,11 @@ pub fn is_test_folder(name: &str) -> bool {
 /// Whether a file cannot change what a test sees.
 pub fn is_prose(file: &str) -> bool {
     TABLES.prose.has(path::file_name(file)) || in_folder(file, &TABLES.prose_folders)
+}
+
+/// Whether a file is a lock file or binary.
+pub fn is_opaque(file: &str) -> bool {
+    TABLES.opaque.has(path::file_name(file)) && pack::grammar_of(file).is_none()
 }
 
 /// Whether a file is code in a language that has no pack.

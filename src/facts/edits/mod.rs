@@ -96,10 +96,9 @@ impl<'f> Edits<'f> {
         let is_helper = |facts: &FileFacts| {
             facts.role == Role::Test && facts.before.tests.iter().any(|test| !test.checks.is_empty())
         };
-        self.substantive
-            .iter()
-            .copied()
-            .filter(move |facts| !is_helper(facts) && !is_lock_file(facts.file.path()) && facts.role != Role::Generated)
+        self.substantive.iter().copied().filter(move |facts| {
+            !is_helper(facts) && !roles::is_opaque(facts.file.path()) && facts.role != Role::Generated
+        })
     }
 
     fn vocabulary(&self) -> &Vocabulary<'f> {
@@ -128,7 +127,10 @@ fn is_substantive(facts: &FileFacts) -> bool {
         return false;
     }
     let is_unread = || {
-        is_lock_file(file.path()) || file.before.is_none() || file.after.is_none() || file.text(Side::After).is_empty()
+        roles::is_opaque(file.path())
+            || file.before.is_none()
+            || file.after.is_none()
+            || file.text(Side::After).is_empty()
     };
     // In a test's data, layout is content.
     let is_data =
@@ -169,9 +171,4 @@ fn code_bytes(file: &ChangedFile, side: Side) -> impl Iterator<Item = u8> {
         })
     };
     lines.flat_map(bytes_of)
-}
-
-fn is_lock_file(file: &str) -> bool {
-    let name = path::file_name(file);
-    name.contains(".lock") || name.contains("-lock.") || name == "go.sum"
 }

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::vocabulary::{code_lines, source_lines, source_part, test_part};
-use super::{Edits, is_lock_file, shrinking};
+use super::{Edits, shrinking};
 use crate::change::{Side, path};
 use crate::facts::claim::Relation;
-use crate::facts::roles::Role;
+use crate::facts::roles::{self, Role};
 use crate::facts::term::{Form, THROWN, Term, WHOLE_MODULE};
 use crate::facts::tests::{Check, Test};
 use crate::facts::{FileFacts, words};
@@ -194,8 +194,10 @@ impl Edits<'_> {
             // A dependency that left the manifest.
             let quoted = format!("\"{}\"", origin.module);
             let lists = |facts: &FileFacts, side: Side| facts.file.text(side).contains(&quoted);
-            let mut manifests =
-                self.substantive.iter().filter(|facts| facts.role == Role::Other && !is_lock_file(facts.file.path()));
+            let mut manifests = self
+                .substantive
+                .iter()
+                .filter(|facts| facts.role == Role::Other && !roles::is_opaque(facts.file.path()));
             return manifests.any(|facts| lists(facts, Side::Before) && !lists(facts, Side::After));
         }
         let is_whole = matches!(origin.export, WHOLE_MODULE | "default");

@@ -11,7 +11,7 @@ mod stubs;
 use std::sync::Arc;
 
 pub use project::ProjectRules;
-pub use signs::{needs_whole_file, signs, signs_in_test};
+pub use signs::{needs_declarations, needs_whole_file, signs, signs_in_test};
 
 use super::Site;
 use super::pack::MarkerTables;

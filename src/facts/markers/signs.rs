@@ -57,12 +57,16 @@ fn lines_with<'p>(
     lines
 }
 
-/// Whether some markers of this file rest on code far from them: a test flag, an alias of `any`, or a subclass.
-pub fn needs_whole_file(file: &ChangedFile, tables: &MarkerTables) -> bool {
+/// Whether some markers of this file rest on short declarations far from them: a test flag, or an alias of `any`.
+pub fn needs_declarations(file: &ChangedFile, tables: &MarkerTables) -> bool {
+    tables.whole_file_signs.matches(file.text(Side::After))
+}
+
+/// Whether an edit may be a stub, which any subclass in the file could excuse.
+pub fn needs_whole_file(file: &ChangedFile) -> bool {
     let is_stub = |side: Side| {
         file.changed_lines(side)
             .any(|(_, line)| line.contains("mplement") && PROSE.unimplemented.matches_any_case(line))
     };
-    let text = file.text(Side::After);
-    tables.whole_file_signs.matches(text) || text.contains("mplement") && SIDES.into_iter().any(is_stub)
+    SIDES.into_iter().any(is_stub)
 }

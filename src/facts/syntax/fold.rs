@@ -11,6 +11,8 @@ use crate::facts::words;
 const MAX_DEPTH: usize = 24;
 /// With more changed names than this, searching for them costs more than parsing.
 const MAX_NAMES: usize = 200;
+/// The lines of the longest declaration that is kept for what it may mean elsewhere.
+const SHORT_DECLARATION: usize = 8;
 
 pub struct Statement<'t> {
     pub span: Span,
@@ -81,13 +83,15 @@ pub struct Side<'a, 't> {
     pub outline: &'a Outline<'t>,
     pub edits: Marked,
     pub statements: Vec<Statement<'t>>,
+    /// Whether long statements of source may be left out like tests.
+    pub folds_source: bool,
 }
 
 impl<'a, 't> Side<'a, 't> {
     pub fn new(outline: &'a Outline<'t>, file: &ChangedFile, side: crate::change::Side, first_line: usize) -> Self {
         let edits = Marked::edits(outline.lines.len(), file.hunks(), side);
         let statements = statements(outline, first_line..outline.lines.len(), &|span| edits.touches(&span.lines), 0);
-        Self { outline, edits, statements }
+        Self { outline, edits, statements, folds_source: false }
     }
 
     /// Whether an edit touches a statement outside its blocks.
@@ -206,6 +210,14 @@ impl<'a, 't> Side<'a, 't> {
                 || holds_checks() && !self.code_of(statement).contains("it("))
     }
 
+    fn is_long_source(&self, Statement { span, .. }: &Statement) -> bool {
+        self.folds_source
+            && self.outline.lines[span.head].indent == 0
+            && span.lines.end - span.head > SHORT_DECLARATION
+            && !self.outline.text_of(&(span.lines.start..span.head + 1)).contains("test")
+            && !self.outline.starts_with(span.head, &self.outline.tables.starts.import)
+    }
+
     /// `outer` are the names from around these statements whose meaning an edit may have changed.
     fn untouched_tests(&self, all: &[Statement<'t>], outer: &[&'t str], folds: &mut Vec<Lines>) {
         if all.iter().any(|statement| self.reaches_far(statement, &self.outline.tables.starts.far_reaching)) {
@@ -233,7 +245,7 @@ impl<'a, 't> Side<'a, 't> {
         names.retain(|name| !name.is_empty());
         for statement in all.iter().filter(|_| names.len() < MAX_NAMES) {
             let Span { lines, head } = &statement.span;
-            if matches!(statement.class, Class::Test(_) | Class::Suite)
+            if (matches!(statement.class, Class::Test(_) | Class::Suite) || self.is_long_source(statement))
                 && !is_touched(statement)
                 && !mentions(lines, &names)
             {
