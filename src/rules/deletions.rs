@@ -1,6 +1,6 @@
 //! `test-deleted`: a test, a table row or a test file that is gone while the code it tested stays.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
@@ -97,11 +97,18 @@ fn has_copy_nearby(context: &Context, test: &Test) -> bool {
     let checks = |test: &Test| {
         test.checks.iter().filter(|check| !check.is_from_hook).map(|check| check.id).collect::<Vec<u64>>()
     };
+    // The same words test other code where they are imported from another module.
+    let sources = |test: &Test| {
+        let names = test.actions.iter().flat_map(|action| action.term.leaves());
+        let files = names.flat_map(|name| context.edits.files_of(name));
+        files.filter(|file| context.library.roles.of(file) == roles::Role::Source).collect::<FxHashSet<String>>()
+    };
     let is_copy = |other: &Test| {
         other.own_title() == test.own_title()
             && other.digest == test.digest
             && other.runs()
             && checks(other) == checks(test)
+            && sources(other) == sources(test)
     };
     test.own_title().len() > 8
         && test.row.is_none()

@@ -74,7 +74,7 @@ impl<'f> Edits<'f> {
     }
 
     /// The files of the repository that an imported name came from.
-    fn files_of(&self, name: &Term) -> Vec<String> {
+    pub fn files_of(&self, name: &Term) -> Vec<String> {
         match name.origin().map(|origin| self.library.modules(Side::Before).resolve(origin.from, origin.module)) {
             Some(Target::Files(files)) => files,
             _ => Vec::new(),

@@ -155,6 +155,7 @@ impl<'a, 't> Side<'a, 't> {
         };
         match statement.class {
             Class::Test(name) => vec![name],
+            _ if self.is_long_source(statement) => Vec::new(),
             Class::Declaration(name)
                 if statement.inside.is_empty() && !is_set_up(self.outline.lines[statement.span.head].code) =>
             {
