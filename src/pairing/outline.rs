@@ -1,5 +1,7 @@
 //! The tests that a change adds, edits or removes, for those who run them.
 
+use std::ops::Range;
+
 use super::tests::{self, TestPair};
 use crate::change::Change;
 use crate::config::Config;
@@ -13,6 +15,8 @@ pub struct TestName {
     pub path: String,
     /// The titles of its suites, then its own.
     pub title: Vec<String>,
+    /// Counted from 0.
+    pub lines: Range<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +32,11 @@ pub fn outline(change: &Change, config: &Config) -> Vec<TestOutline> {
         let library = Library::new(change, config);
         let files = facts::gather(&library, &ProjectRules::default(), Depth::Touched);
         let edits = Edits::new(&library, &files);
-        let name = |test: &Test| TestName { path: test.site.path.to_string(), title: test.title.clone() };
+        let name = |test: &Test| TestName {
+            path: test.site.path.to_string(),
+            title: test.title.clone(),
+            lines: test.site.first - 1..test.site.last,
+        };
         let pairs = tests::pair(&files, &library);
         let changed = pairs.iter().filter(|pair| {
             pair.before.or(pair.after).is_some_and(|test| test.kind == TestKind::Test) && pair.is_changed()

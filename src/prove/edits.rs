@@ -1,14 +1,18 @@
 //! The tests that the change added, edited or removed, ready to be matched with a runner's results.
 
+use std::ops::Range;
+
 use super::titles::Written;
 use crate::change::{Change, Side};
 use crate::config::Config;
-use crate::pairing;
+use crate::pairing::{self, TestName};
 
 pub struct Place {
     pub path: String,
     pub title: Vec<String>,
     pub written: Written,
+    /// Counted from 0.
+    pub lines: Range<u32>,
 }
 
 pub struct Edit {
@@ -18,10 +22,10 @@ pub struct Edit {
 }
 
 pub fn of(change: &Change, config: &Config) -> Vec<Edit> {
-    let place = |path: String, title: Vec<String>| Place { written: Written::new(&title), path, title };
+    let place = |TestName { path, title, lines }| Place { written: Written::new(&title), path, title, lines };
     let edits = pairing::outline(change, config).into_iter().map(|test| Edit {
-        before: test.before.map(|it| place(it.path, it.title)),
-        after: test.after.map(|it| place(it.path, it.title)),
+        before: test.before.map(place),
+        after: test.after.map(place),
         removed_with_feature: test.removed_with_subject,
     });
     edits.collect()

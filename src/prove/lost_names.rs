@@ -3,13 +3,14 @@
 //! The rules excuse a deleted test on any sign that its subject went, since they cannot run it. Here the test is known
 //! to run and to fail, so it takes a firmer sign: the code has lost a name or a string that the test used.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::sides::Sides;
-use crate::change::{ChangedFile, Side};
+use crate::change::Side;
 
 /// Values of a language, which no project defines.
 const BUILT_IN: [&str; 8] = ["undefined", "null", "true", "false", "None", "True", "False", "nil"];
@@ -20,22 +21,19 @@ enum Token<'a> {
     Text(&'a str),
 }
 
-/// Whether the lines taken out of `test_file` use something that a file of the code has lost.
-pub fn are_used_by(test_file: &str, sides: &Sides) -> bool {
+/// Whether the lines taken out of `test_file`, apart from those of `other_tests`, use something that the code has lost.
+pub fn are_used_by(test_file: &str, other_tests: &[&Range<u32>], sides: &Sides) -> bool {
     let Some(tests) = sides.change.file(test_file) else { return false };
-    let used = removed_tokens(tests);
+    let own = tests.changed_lines(Side::Before).filter(|(line, _)| !other_tests.iter().any(|test| test.contains(line)));
+    let used = tokens(own.map(|(_, line)| line));
     sides.changed_code().filter_map(|path| sides.change.file(path)).any(|code| {
-        let removed = removed_tokens(code);
+        let removed = tokens(code.changed_lines(Side::Before).map(|(_, line)| line));
         let mut shared = removed.intersection(&used).peekable();
         shared.peek().is_some() && {
             let kept = tokens(code.text(Side::After).lines());
             shared.any(|token| !kept.contains(token))
         }
     })
-}
-
-fn removed_tokens(file: &ChangedFile) -> FxHashSet<Token<'_>> {
-    tokens(file.changed_lines(Side::Before).map(|(_, line)| line))
 }
 
 fn tokens<'a>(lines: impl Iterator<Item = &'a str>) -> FxHashSet<Token<'a>> {

@@ -1,6 +1,7 @@
 //! Runs the tests from before a change on the code after it, and tells what each result means.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use anyhow::Result;
 
@@ -93,6 +94,14 @@ impl OldTests<'_> {
         edits.peek().is_some() && edits.all(|edit| edit.removed_with_feature)
     }
 
+    /// Where the file's other edited tests stood, except those around or inside this one.
+    fn lines_of_others<'e>(&'e self, file: &'e str, title: &'e [String]) -> Vec<&'e Range<u32>> {
+        let own: Vec<&Range<u32>> =
+            self.edits_of(file, title).flat_map(|edit| &edit.before).map(|it| &it.lines).collect();
+        let is_apart = |lines: &&Range<u32>| own.iter().all(|own| own.end <= lines.start || lines.end <= own.start);
+        self.edits_of(file, &[]).flat_map(|edit| &edit.before).map(|it| &it.lines).filter(is_apart).collect()
+    }
+
     fn of_test(&self, runs: &Runs, file: &str, title: &[String], tally: &Tally) -> TestProof {
         let is = |outcome| TestProof::new(file, title, outcome, &tally.output);
         let unknown = |doubt| TestProof::doubtful(file, title, doubt, &tally.output);
@@ -104,7 +113,8 @@ impl OldTests<'_> {
         if tally.failed == 0 {
             return is(Outcome::Harmless);
         }
-        let lost_its_subject = || tally.doubt.is_some() || lost_names::are_used_by(file, self.sides);
+        let lost_its_subject =
+            || tally.doubt.is_some() || lost_names::are_used_by(file, &self.lines_of_others(file, title), self.sides);
         if self.went_with_its_feature(file, title) && lost_its_subject() {
             return TestProof::new(file, title, Outcome::RemovedWithFeature, "");
         }

@@ -232,6 +232,25 @@ fn an_undone_fix_is_not_a_removed_feature() {
 
 #[test]
 #[ignore = "needs the runners that .ci/steps/prove.sh installs"]
+fn a_string_that_only_another_test_used_is_no_excuse() {
+    let branches = "  if (code === 'voucher') return 'V';\n  if (code[8]) return 'long';\n";
+    let source = format!("exports.label = (code) => {{\n{branches}  return code.slice(0, 8);\n}};\n");
+    let removed = "it('special', () => { assert.equal(label('voucher'), 'V'); });\n\
+                   it('cuts', () => { assert.equal(label('a-voucher-code').length, 4); });\n";
+    let tests = format!(
+        "const {{ it }} = require('node:test');\nconst assert = require('node:assert');\n\
+         const {{ label }} = require('./label.js');\nit('plain', () => {{ assert.equal(label('b'), 'b'); }});\n{removed}"
+    );
+    let project = project("node --test", &[("label.js", &source), ("label.test.js", &tests)]);
+    edit(&project, "label.js", branches, "");
+    edit(&project, "label.test.js", removed, "");
+    let outcomes = outcomes(&prove(&project, &[]));
+    assert!(outcomes.contains(&"masked label.test.js > cuts".to_owned()), "{outcomes:?}");
+    assert!(outcomes.contains(&"removed-with-feature label.test.js > special".to_owned()), "{outcomes:?}");
+}
+
+#[test]
+#[ignore = "needs the runners that .ci/steps/prove.sh installs"]
 fn a_renamed_export_is_no_proof() {
     let test = discount_test("it('limit', () => { expect(discount(100)).toBe(10); });");
     let project = project("vitest", &[("src/cart.js", DISCOUNT), ("test/cart.test.js", &test)]);
