@@ -72,7 +72,9 @@ pub struct Names {
     pub(super) launchers: Words,
     pub(super) idle: Vec<String>,
     pub(super) switches: Words,
+    pub(super) default_scripts: BTreeMap<String, String>,
     sample_folders: Words,
+    version_files: Words,
     not_source: Words,
     not_source_at_top: Words,
     not_covered: Words,
@@ -125,6 +127,10 @@ impl Names {
 
     pub fn is_sample(&self, file: &str) -> bool {
         path::folder(file).split('/').any(|folder| self.sample_folders.matches(folder))
+    }
+
+    pub fn pins_versions(&self, file: &str) -> bool {
+        self.version_files.matches(file)
     }
 
     pub fn is_test_file(&self, file: &str) -> bool {

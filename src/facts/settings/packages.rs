@@ -17,10 +17,13 @@ impl Follower<'_> {
         let is_package = |folder: &&str| {
             ["package.json", "deno.json"].iter().any(|it| self.reader.state.file(&path::join(folder, it)).is_some())
         };
-        let found = path::ancestors(&inside)
+        // pnpm runs all the scripts that a `/regex/` matches.
+        let regex = name.strip_prefix('/').and_then(|it| regex::Regex::new(it.strip_suffix('/')?).ok());
+        let mut found = path::ancestors(&inside)
             .find(is_package)
-            .map(|folder| self.find_tasks("npm", name, folder))
+            .map(|folder| self.find_tasks("npm", if regex.is_some() { "*" } else { name }, folder))
             .unwrap_or_default();
+        found.retain(|task| regex.as_ref().is_none_or(|regex| regex.is_match(&task.name)));
         found.iter().for_each(|task| self.task_with_hooks(task, arguments, call));
         !found.is_empty()
     }

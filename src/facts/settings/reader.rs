@@ -98,6 +98,11 @@ impl Reader {
         Some(sheet)
     }
 
+    /// From version 9, Husky hands its hooks to a shell.
+    pub fn needs_run_bit(&self, hook: &str) -> bool {
+        !hook.contains(".husky/") || self.major_version(hook, "husky").is_none_or(|major| major < 9)
+    }
+
     fn major_version(&self, file: &str, dependency: &str) -> Option<u32> {
         let manifests = path::ancestors(file).map(|folder| path::join(folder, "package.json"));
         manifests.chain(["pnpm-workspace.yaml".to_owned()]).find_map(|manifest| {

@@ -125,7 +125,10 @@ impl Follower<'_> {
         let is_called = outer.tasks.len() > 1 && terms.force == Force::Rarely && step.site.path.starts_with(".github/");
         call.force = call.force.min(if is_called { Force::Always } else { terms.force });
         call.causes.extend_from_slice(&terms.causes);
-        call.folder = path::join(&call.folder, &terms.folder);
+        // A folder that is computed is most often where the repository was checked out.
+        if !terms.folder.contains('$') {
+            call.folder = path::join(&call.folder, &terms.folder);
+        }
         call.variables.extend_from_slice(&terms.variables);
         call.flags.extend_from_slice(&terms.flags);
         call.purpose = NAMES.kind(&terms.title).or(call.purpose);
@@ -150,7 +153,7 @@ impl Follower<'_> {
                 let words: Vec<Word> = words.iter().map(|word| (word.clone(), step.site.clone())).collect();
                 self.record(name, None, name, &words, &call);
             }
-            Action::Remote(name) => self.record("guess", Some(Kind::Any), name, &[], &call),
+            Action::Remote(name, kind) => self.record("guess", Some(*kind), name, &[], &call),
             Action::Shell(_) => {}
         }
     }

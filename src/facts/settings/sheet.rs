@@ -104,7 +104,8 @@ fn walk<'a>(tool: &Tool, node: &'a Node, keys: &str, so_far: &Found, out: &mut V
         if matches!(so_far.written.as_str(), "projects" | "workspace") && matches!(node.value, Value::List(_)) {
             here.places = vec![format!("#{index}")];
         }
-        let places = tool.places.iter().filter(|key| !like(part, key)).flat_map(|key| map.texts_at(key));
+        let places =
+            tool.places.iter().filter(|key| part == "**" || !like(part, key)).flat_map(|key| map.texts_at(key));
         let places: Vec<String> = places.map(str::to_owned).collect();
         // A name sets a block apart only where there can be several.
         if !places.is_empty() && (matches!(node.value, Value::List(_)) || !here.places.is_empty()) {
@@ -132,6 +133,9 @@ fn walk<'a>(tool: &Tool, node: &'a Node, keys: &str, so_far: &Found, out: &mut V
 
 fn settings_of(tool: &'static Tool, option: &'static Opt, node: &Node, found: Found, base: &str) -> Vec<Setting> {
     let Found { key, places, written } = found;
+    // A package and all that is in it are one place.
+    let is_module = |place: &&str| tool.places.has("module") && !place.contains('/');
+    let places = places.iter().map(|it| it.strip_suffix(".*").filter(is_module).unwrap_or(it).to_owned()).collect();
     let key = if option.apart { written.clone() } else { key };
     let blank =
         Setting { option, key, places, value: String::new(), written, base: base.to_owned(), site: node.site.clone() };

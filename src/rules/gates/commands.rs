@@ -47,6 +47,13 @@ impl Pool<'_> {
         }
         let is_fresh = |new: &Run| !self.before.contains(new);
         let is_new_tool = |new: &Run| !self.before.iter().any(|known| is_same_tool(known, new));
+        let count = |runs: &[Run], new: &Run| runs.iter().filter(|it| is_same_tool(it, new)).count();
+        // Work that could not be followed may now be done in the open, and a tool may be given more to do.
+        let takes_on_more = |new: &Run| {
+            is_fresh(new)
+                && new.kind == old.kind
+                && (old.tool.kind == Kind::Any || count(self.after, new) > count(self.before, new))
+        };
         let mut best: Option<Vec<Loosening>> = None;
         let mut retries: Option<Vec<Loosening>> = None;
         for new in self.after {
@@ -54,7 +61,7 @@ impl Pool<'_> {
                 is_fresh(new) || (path::is_within(&old.folder, &new.folder) && config_of(old) == config_of(new))
             } else {
                 let is_renamed = is_fresh(new) && !new.name.is_empty() && old.tool == new.tool;
-                (is_new_tool(new) || is_renamed) && can_replace(old, new)
+                (is_new_tool(new) || is_renamed || takes_on_more(new)) && can_replace(old, new)
             };
             if !is_heir || (!is_fresh(new) && new.force < old.force) {
                 continue;
@@ -87,10 +94,18 @@ impl Pool<'_> {
             }
             _ => false,
         };
-        if is_still_done {
+        let is_covered = || best.is_none() && self.after.iter().filter(has_force).any(|new| self.covers(new, old));
+        if is_still_done || is_covered() {
             return Vec::new();
         }
         retries.or(best).unwrap_or_else(|| self.removal(old).into_iter().collect())
+    }
+
+    /// Whether a run does the work of another tool as a part of its own.
+    fn covers(&self, new: &Run, old: &Run) -> bool {
+        let Some(rule) = new.tool.covers.get(&old.tool.name) else { return false };
+        path::is_within(&old.folder, &new.folder)
+            && if rule.is_empty() { !self.before.contains(new) } else { self.with_config(new).applies(rule) }
     }
 
     fn removal(&self, old: &Run) -> Option<Loosening> {

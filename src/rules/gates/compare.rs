@@ -186,7 +186,7 @@ impl Comparison<'_> {
                     let (own, old) = (path::join("", &own.value), path::join("", &item.value));
                     fast_glob::glob_match(&own, &old) || path::is_within(&own, &old) || path::is_within(&old, &own)
                 };
-                still_exists() && !new.any(names)
+                item.value != "." && still_exists() && !new.any(names)
             }
             Looser::Filter => {
                 let picks: Vec<&str> = new.flat_map(|it| alternatives(&it.value)).collect();
@@ -221,7 +221,9 @@ impl Comparison<'_> {
     fn is_about_new_rules(&self, item: &Setting) -> bool {
         let mut enabled =
             self.after.of(Looser::Rule).filter(|rule| !self.before.settings.iter().any(|it| it.sets_same(rule)));
+        let mut named = item.value.split(' ').chain([item.option.name.as_str()]);
         enabled.any(|rule| rule.value != "off" && item.value.split(' ').any(|word| word.starts_with(&rule.key)))
+            || named.any(|rule| self.after.applies(rule) && !self.before.applies(rule))
     }
 }
 

@@ -3,10 +3,10 @@
 use super::compare::{Comparison, View};
 use super::loosening::{Loosening, quoted};
 use crate::change::{Side, path};
-use crate::facts::settings::{FileKind, Looser, Preset, Setting, Tool, kind_of};
+use crate::facts::settings::{Looser, Preset, Setting, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Severity {
+pub enum Severity {
     Off,
     /// A shared configuration that cannot be read may turn it on.
     Perhaps,
@@ -14,7 +14,7 @@ enum Severity {
     Error,
 }
 
-fn severity(value: &str) -> Severity {
+pub fn severity(value: &str) -> Severity {
     match value.to_ascii_lowercase().as_str() {
         "off" | "0" | "allow" | "none" | "false" | "null" | "ignore" | "expect" => Severity::Off,
         "warn" | "1" | "warning" | "info" | "information" | "hint" => Severity::Warn,
@@ -24,7 +24,7 @@ fn severity(value: &str) -> Severity {
 }
 
 /// Words that mark the stronger of two presets.
-const STRENGTHS: [&str; 4] = ["strict", "typechecked", "type-check", "all"];
+const STRENGTHS: [&str; 3] = ["strict", "typecheck", "all"];
 
 /// Whether a setting for `selector` sets `rule`. A code such as `E` sets `E501`, but not `ERA001`.
 fn selects(tool: &Tool, selector: &str, rule: &str) -> bool {
@@ -32,7 +32,7 @@ fn selects(tool: &Tool, selector: &str, rule: &str) -> bool {
     selector == rule || (tool.coded && (selector == "ALL" || rule.strip_prefix(selector).is_some_and(continues)))
 }
 
-fn base_name(rule: &str) -> &str {
+pub fn base_name(rule: &str) -> &str {
     rule.rsplit('/').next().unwrap_or(rule)
 }
 
@@ -41,6 +41,11 @@ impl View {
         let applying = self.of(Looser::Rule).filter(|it| it.places.is_empty() || it.places == places);
         let specificity = |it: &&Setting| if it.key == "ALL" { 0 } else { it.key.len() };
         applying.filter(|it| selects(self.tool, &it.key, rule)).max_by_key(specificity)
+    }
+
+    /// Whether a rule is known to be on for all files.
+    pub fn applies(&self, rule: &str) -> bool {
+        self.explicit(rule, &[]).map_or_else(|| self.implied(rule, false), |it| severity(&it.value)) > Severity::Perhaps
     }
 
     fn presets(&self) -> impl Iterator<Item = &'static Preset> {
@@ -61,7 +66,11 @@ impl View {
         };
         let listed =
             self.presets().filter(lists).map(|preset| severity(preset.level.as_deref().unwrap_or("error"))).max();
-        let is_unknown = |used: &Setting| !self.tool.preset.iter().any(|preset| preset.names.matches(&used.value));
+        // A plugin's preset turns on the plugin's rules, not the linter's own.
+        let is_unknown = |used: &Setting| {
+            (rule.contains('/') || !used.value.starts_with("plugin:"))
+                && !self.tool.preset.iter().any(|preset| preset.names.matches(&used.value))
+        };
         listed.unwrap_or(if self.of(Looser::Presets).any(is_unknown) { Severity::Perhaps } else { Severity::Off })
     }
 }
@@ -95,10 +104,12 @@ impl Comparison<'_> {
         let setting = new.or(old);
         let is_brought_in = || self.after.of(Looser::Rule).any(|it| it.key == rule && severity(&it.value) > is);
         let is_doubtful = was == Severity::Perhaps
-            && (is_brought_in() || self.is_upgraded() || !self.is_from_standing_preset(rule, setting?));
-        let may_be_inherited = new.is_none() && old.is_some() && (self.has_gained_rules() || self.is_upgraded());
+            && (is_brought_in() || self.has_new_package() || !self.is_from_standing_preset(rule, setting?));
+        let may_be_inherited = new.is_none() && old.is_some() && (self.has_gained_rules() || self.has_new_package());
         if is_doubtful
             || may_be_inherited
+            || new.is_some_and(|new| old.is_none_or(|old| old.key != rule) && self.was_as_low_by_another_name(new))
+            || self.is_about_dropped_runner(rule)
             || (old.is_none() && self.has_left_source(rule))
             || setting.is_some_and(|it| self.concerns_no_standing_code(it))
         {
@@ -113,7 +124,14 @@ impl Comparison<'_> {
         }
         let how = if is == Severity::Warn { "turned down" } else { "turned off" };
         let cause = || self.after.settings.iter().find(|it| old.is_none() && !self.before.settings.contains(it));
-        Some(self.loosening(format!("the rule {name} was {how}"), old, new.or_else(cause)))
+        // A rule that no setting named may have come into its group with the upgrade.
+        let is_known =
+            !rule.contains('/') && self.before.presets().any(|it| !it.names.is_empty() && it.rules.has(rule));
+        let is_unnamed = new.is_some_and(|it| it.key == rule) && old.is_none_or(|it| it.key != rule);
+        let is_doubtful = is_unnamed && !is_known && self.is_upgraded();
+        let doubt = if is_doubtful { " as its tool was upgraded, and may be new" } else { "" };
+        let what = format!("the rule {name} was {how}{doubt}");
+        Some(Loosening { is_doubtful, ..self.loosening(what, old, new.or_else(cause)) })
     }
 
     /// The level of a rule before the change, with its setting. `None` if these files had it at `is` already.
@@ -150,26 +168,6 @@ impl Comparison<'_> {
         })
     }
 
-    /// Whether a rule of the same name, in another plugin or respelled, is on in its stead.
-    fn is_taken_over(&self, rule: &str, was: Severity) -> bool {
-        let is_plural =
-            |it: &Setting| it.key.strip_suffix('s') == Some(rule) || rule.strip_suffix('s') == Some(&it.key);
-        let is_twin = |it: &&Setting| it.key != rule && (base_name(&it.key) == base_name(rule) || is_plural(it));
-        let mut twins =
-            self.after.of(Looser::Rule).filter(is_twin).filter(|it| severity(&it.value) >= was.min(Severity::Warn));
-        twins.any(|twin| !rule.contains('/') || !self.before.settings.contains(twin))
-    }
-
-    /// An upgrade of the tool or a plugin brings new rules and retires old ones.
-    fn is_upgraded(&self) -> bool {
-        let manifests =
-            self.gates.change.files.iter().filter(|file| kind_of(file.path()).is_some_and(FileKind::is_shared));
-        let pins = |line: &str| {
-            line.contains(&self.after.tool.name) && line.split('.').skip(1).any(|it| it.starts_with(char::is_numeric))
-        };
-        manifests.flat_map(|file| file.changed_lines(Side::After)).any(|(_, line)| pins(line))
-    }
-
     /// Whether the rule was set for the whole project at the top of its source, and has left there.
     fn has_left_source(&self, rule: &str) -> bool {
         let roots =
@@ -192,7 +190,11 @@ impl Comparison<'_> {
         let tool = self.before.tool;
         let has_strength = |preset: &Setting, word: &str| {
             let name = preset.value.to_lowercase();
-            if word == "all" { name.split(['.', '/', ':', '-']).any(|part| part == word) } else { name.contains(word) }
+            if word == "all" {
+                name.split(['.', '/', ':', '-']).any(|part| part == word)
+            } else {
+                name.replace('-', "").contains(word)
+            }
         };
         let is_replaced = self.after.of(Looser::Presets).any(|it| !self.before.settings.contains(it));
         let is_loss = |lost: &&Setting| {
@@ -205,6 +207,7 @@ impl Comparison<'_> {
             !is_kept
                 && !is_empty
                 && !lost.value.starts_with('.')
+                && !self.is_about_dropped_runner(&lost.value)
                 && !self.concerns_no_standing_code(lost)
                 && (STRENGTHS.iter().any(is_weaker) || !(is_replaced || is_inherited))
         };

@@ -12,6 +12,7 @@ mod places;
 mod pools;
 mod selection;
 mod sheets;
+mod succession;
 
 use std::sync::Arc;
 

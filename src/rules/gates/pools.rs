@@ -111,7 +111,8 @@ impl Tasks {
             for task in files.iter().flat_map(|file| reader.tasks(file).to_vec()).filter(|task| task.role == role) {
                 let is_off = side == Side::After
                     && role == Role::GitHook
-                    && gates.change.file(&task.site.path).is_some_and(lost_run_bit);
+                    && gates.change.file(&task.site.path).is_some_and(lost_run_bit)
+                    && reader.needs_run_bit(&task.site.path);
                 let name = if role == Role::AgentHook { task.name.clone() } else { String::new() };
                 let limit = |run: Run| Run { force: if is_off { Force::Disabled } else { run.force }, ..run };
                 runs.extend(reader.runs(&task).into_iter().map(|run| (name.clone(), limit(run))));
@@ -214,7 +215,20 @@ impl Tasks {
                     _ => role != Role::AgentHook || ends_turn,
                 };
                 let pool = Pool { gates, moves, before: &before, after: &after, helpers: &[], place };
-                found.extend(before.iter().filter(is_gate).flat_map(|run| pool.judge(run)));
+                let has_moved_to_ci = |run: &Run| {
+                    role == Role::GitHook
+                        && run.kind != Kind::Guard
+                        && self.is_touched(Role::Ci)
+                        && Pool { after: &self.arrived_in_ci(gates), place: String::new(), ..pool }
+                            .judge(run)
+                            .is_empty()
+                };
+                for run in before.iter().filter(is_gate) {
+                    let lost = pool.judge(run);
+                    if !lost.iter().any(|it| it.after.is_empty()) || !has_moved_to_ci(run) {
+                        found.extend(lost);
+                    }
+                }
             }
         }
         found

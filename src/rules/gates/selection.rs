@@ -119,8 +119,12 @@ impl Comparison<'_> {
             let Some(cause) = new.objection(file).filter(|_| old.has(file) && self.is_subject(file)) else { continue };
             let is_standing = self.gates.change.before.file(file).is_some();
             let was_out = || self.gates.change.file(file).and_then(|it| it.old_path()).is_some_and(|was| !old.has(was));
-            let is_singled_out =
-                || !was_out() && cause.is_some_and(|it| !Selection::is_include(it) && it.names_only(file));
+            let is_singled_out = || {
+                !was_out()
+                    && cause.is_some_and(|it| {
+                        !Selection::is_include(it) && !it.setting.option.spares_new && it.names_only(file)
+                    })
+            };
             // Another tool names its files in its own way.
             let is_comparable =
                 self.before.tool == self.after.tool || cause.is_some_and(|it| !Selection::is_include(it));

@@ -70,7 +70,10 @@ impl Sheets {
                 (Some(old), Some(new)) => (old.into(), new.into()),
                 (Some(old), None) => {
                     let after = self.after_removal(gates, old, tasks)?;
-                    (View { settings: [&after.settings[..], &old.settings].concat(), ..old.into() }, after)
+                    // What lay under the file is not known where the settings above it are new.
+                    let is_new = |it: &&Setting| gates.change.before.file(&it.site.path).is_none();
+                    let under = after.settings.iter().filter(|it| !is_new(it));
+                    (View { settings: under.chain(&old.settings).cloned().collect(), ..old.into() }, after)
                 }
                 (None, Some(new)) => self.around_addition(gates, new, tasks)?,
                 (None, None) => return None,

@@ -8,6 +8,9 @@ use crate::facts::settings::node::{Node, Site, Value};
 /// The key for the tests that a file with a collection hook names.
 const NAMED_TESTS: &str = "named_tests";
 
+/// The key for files that are left out under a condition about the platform or the version of Python.
+const ON_SOME_PLATFORMS: &str = "collect_ignore_on_some_platforms";
+
 struct Module<'a> {
     top: &'a Site,
     text: &'a str,
@@ -37,6 +40,13 @@ impl Module<'_> {
         find(node, &|kind| kind == "string_content", 0).into_iter().map(|string| self.node(string)).collect()
     }
 
+    fn depends_on_platform(&self, statement: Syntax) -> bool {
+        let branch =
+            statement.parent().and_then(|block| block.parent()).and_then(|it| it.child_by_field_name("condition"));
+        let text = &self.text[branch.unwrap_or(statement).byte_range()];
+        ["sys.version_info", "sys.platform", "platform.", "os.name", "PY", "WIN"].iter().any(|sign| text.contains(sign))
+    }
+
     fn read(&self, root: Syntax, entries: &mut Vec<(String, Node)>) {
         let mut named = Vec::new();
         let mut selects = false;
@@ -59,6 +69,8 @@ impl Module<'_> {
                 let names_test = |node: &Node| node.text().is_some_and(|it| it.contains("test_") && !it.contains(' '));
                 named.extend(self.strings(part).into_iter().filter(names_test));
             }
+            let is_for_platform = name.starts_with("collect_ignore") && self.depends_on_platform(part);
+            let name = if is_for_platform { ON_SOME_PLATFORMS } else { name };
             entries.push((name.to_owned(), self.top.below(part.start_position().row).holding(Value::List(items))));
         }
         if selects {

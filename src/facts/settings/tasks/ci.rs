@@ -1,6 +1,7 @@
 //! GitLab CI, the commands of other CI services, and what a job's condition means.
 
 use super::{Action, Force, Role, Step, Task, Terms};
+use crate::facts::settings::Kind;
 use crate::facts::settings::names::{NAMES, like};
 use crate::facts::settings::node::Node;
 
@@ -81,7 +82,11 @@ pub fn gitlab(document: &Node) -> Vec<Task> {
     let mut tasks: Vec<Task> = document.entries().iter().filter(is_job).map(job).collect();
     let include = |item: &Node| {
         let named = item.leaves().join(" ");
-        let action = if named.contains("unhush") { Action::Tool("unhush", Vec::new()) } else { Action::Remote(named) };
+        let action = if named.contains("unhush") {
+            Action::Tool("unhush", Vec::new())
+        } else {
+            Action::Remote(named, Kind::Any)
+        };
         Terms::default().step(action, &item.site)
     };
     let included = document.items_at("include").into_iter().map(include).collect();
@@ -106,5 +111,11 @@ pub fn other(document: &Node) -> Vec<Task> {
         };
         node.items().into_iter().flat_map(of_map).collect()
     }
-    vec![Task::new("pipeline", Role::Ci, "ci", &document.site, steps(document, &Terms::stopping()))]
+    let mut steps = steps(document, &Terms::stopping());
+    // Travis has a command for each language, which it runs where there is no script.
+    if let Some(language) = document.get("language").filter(|_| document.get("script").is_none()) {
+        let command = language.text().and_then(|name| NAMES.default_scripts.get(name));
+        steps.extend(command.map(|it| Terms::stopping().step(Action::Shell(it.clone()), &language.site)));
+    }
+    vec![Task::new("pipeline", Role::Ci, "ci", &document.site, steps)]
 }

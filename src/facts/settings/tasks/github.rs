@@ -165,7 +165,9 @@ fn uses(step: &Node, terms: &Terms) -> Vec<Step> {
     } else if TABLES.tool.iter().flat_map(|tool| &tool.commands).any(|command| command == program) {
         Action::Shell(format!("{program} {}", step.text_at("with.args").unwrap_or_default()))
     } else if name.contains("/.github/workflows/") {
-        Action::Remote(name.to_owned())
+        Action::Remote(name.to_owned(), Kind::Any)
+    } else if let Some(kind @ (Kind::Lint | Kind::Format | Kind::Types)) = NAMES.kind(program) {
+        Action::Remote(name.to_owned(), kind)
     } else {
         return Vec::new();
     };

@@ -75,7 +75,7 @@ pub(super) enum Action {
     /// A tool from the tables, with its arguments.
     Tool(&'static str, Vec<String>),
     /// Something kept outside the repository, which may check anything.
-    Remote(String),
+    Remote(String, super::Kind),
 }
 
 /// What a step takes from the job, file or command around it.

@@ -152,7 +152,23 @@ pub fn make(document: &Node) -> Vec<Task> {
             program.clone_into(known);
         }
     }
-    file.tasks("make", |line| file.expand(line, &[("$(", ")"), ("${", "}")]).replace("$$", "$"))
+    file.tasks("make", |line| unrolled(&file.expand(line, &[("$(", ")"), ("${", "}")])).replace("$$", "$"))
+}
+
+/// A line with `$(foreach name,list,body)` replaced by its body.
+fn unrolled(line: &str) -> String {
+    let unroll = || {
+        let (start, call) = line.split_once("$(foreach ")?;
+        let mut depth = 0;
+        let mut marks = call.char_indices().filter(|(_, letter)| {
+            depth += i32::from(*letter == '(') - i32::from(*letter == ')');
+            depth < 0 || (depth == 0 && *letter == ',')
+        });
+        let (body, _) = marks.nth(1)?;
+        let (end, _) = marks.find(|(_, letter)| *letter == ')')?;
+        Some(format!("{start}{}{}", &call[body + 1..end], &call[end + 1..]))
+    };
+    unroll().unwrap_or_else(|| line.to_owned())
 }
 
 pub fn just(document: &Node) -> Vec<Task> {
