@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::Context;
 use crate::change::{ChangedFile, Side, path};
-use crate::facts::markers::{Detail, Marker, Reaction};
+use crate::facts::markers::{Demand, Detail, Marker, Reaction};
 use crate::facts::roles::Role;
 use crate::facts::term::Term;
-use crate::facts::{SIDES, Site, words};
+use crate::facts::{SIDES, Site, settings, words};
 use crate::finding::{Finding, Level};
 use crate::pairing::markers::{MarkerPair, Placed};
 
@@ -27,15 +27,21 @@ pub fn judge(context: &Context, pairs: &[MarkerPair]) -> Vec<Finding> {
             (Some(old), None) if old.marker.detail == Detail::WhenRemoved && old.file.after.is_some() => {
                 Some(plain(context, old.marker, Side::Before))
             }
+            (Some(old), new) if let Detail::Demand(demand) = &old.marker.detail => {
+                let is_edited = new.is_none_or(|new| new.marker.detail != old.marker.detail);
+                (is_edited && is_lost(context, pairs, old.file, demand))
+                    .then(|| plain(context, old.marker, Side::Before))
+            }
             (before, Some(new)) if matches!(new.marker.detail, Detail::Handler { .. }) => {
-                swallowed(context, before.map(|old| old.marker), new)
+                swallowed(context, before.filter(|old| old.is_surely(&new)).map(|old| old.marker), new)
             }
             (None, Some(new)) if new.is_touched() => {
                 added(context, new, lost_types.get(&(new.file.path(), new.marker.key)).copied())
             }
             _ => None,
         };
-        let place = pair.after.or(pair.before).map(|it| (it.file.path(), it.marker.site.first, it.marker.key));
+        let line = |marker: &Marker| if let Detail::Blanket(_) = marker.detail { 0 } else { marker.site.first };
+        let place = pair.after.or(pair.before).map(|it| (it.file.path(), line(it.marker), it.marker.key));
         findings.extend(finding.filter(|it| {
             it.level != Level::Off
                 && place.is_some_and(|(path, line, key)| reported.insert((it.rule.clone(), path, line, key)))
@@ -60,10 +66,14 @@ fn added(context: &Context, new: Placed, lost_type: Option<&Marker>) -> Option<F
                     .level(*level);
             return Some(context.showing(finding, Some(&old.site), Some(&marker.site)));
         }
-        Detail::WhenRemoved => false,
-        Detail::InPlaceOfCode => {
-            return replaced_code(file, &marker.site)
-                .map(|old| context.showing(plain(context, marker, Side::After), Some(&old), Some(&marker.site)));
+        Detail::WhenRemoved | Detail::Demand(_) => false,
+        Detail::InPlaceOfCode => return in_place_of_code(context, new),
+        Detail::FakeData { name, is_fallback } => {
+            let finding =
+                if *is_fallback { plain(context, marker, Side::After) } else { in_place_of_code(context, new)? };
+            // A name that the file already used may well be a word of its trade.
+            let is_known = words::occurs(name, file.text(Side::Before));
+            return Some(if is_known { finding.level(Level::Warn) } else { finding });
         }
         Detail::AroundOldCode(statements) => holds_old_code(file, statements),
         Detail::Method { class, name } => !is_supplied_by_subclass(context, file, class, name),
@@ -73,7 +83,29 @@ fn added(context: &Context, new: Placed, lost_type: Option<&Marker>) -> Option<F
     (counts && marker.level != Some(Level::Off)).then(|| plain(context, marker, Side::After))
 }
 
-/// The lines of code that the change takes out at a place, if it takes out more than it puts in.
+/// Whether the checks that a directive asked for are now asked for nowhere.
+fn is_lost(context: &Context, pairs: &[MarkerPair], file: &ChangedFile, Demand { directive, lints }: &Demand) -> bool {
+    let is_kept = |lint: Option<&String>| {
+        let mut own = pairs.iter().filter_map(|pair| pair.after).filter(|it| it.file.path() == file.path());
+        let demands = |marker: &Marker| matches!(&marker.detail, Detail::Demand(other) if lint.is_some_and(|lint| other.lints.contains(lint)));
+        let settings = context.change.files.iter().filter(|it| settings::kind_of(it.path()).is_some());
+        let keeps = |line: &str| {
+            directive.kept_by.matches(line) && lint.is_none_or(|lint| line.replace('-', "_").contains(lint))
+        };
+        own.any(|it| demands(it.marker))
+            || settings.flat_map(|it| it.changed_lines(Side::After)).any(|(_, line)| keeps(line))
+    };
+    file.after.is_some()
+        && !directive.needless_in.has(path::extension(file.path()))
+        && if lints.is_empty() { !is_kept(None) } else { !lints.iter().all(|lint| is_kept(Some(lint))) }
+}
+
+fn in_place_of_code(context: &Context, Placed { marker, file, .. }: Placed) -> Option<Finding> {
+    let old = replaced_code(file, &marker.site)?;
+    Some(context.showing(plain(context, marker, Side::After), Some(&old), Some(&marker.site)))
+}
+
+/// The lines of code that the change takes out at a place.
 fn replaced_code(file: &ChangedFile, site: &Site) -> Option<Site> {
     let hunk = file
         .hunks()
@@ -95,11 +127,26 @@ fn replaced_code(file: &ChangedFile, site: &Site) -> Option<Site> {
 
 /// Whether one of these statements was there before the change.
 fn holds_old_code(file: &ChangedFile, statements: &[String]) -> bool {
-    let [before, after] = SIDES.map(|side| words::squeeze(file.text(side)));
+    let [before, after] = SIDES.map(|side| squeezed_code(file.text(side).lines()));
     // A new copy of a statement that also stands elsewhere is new code.
     statements.iter().any(|statement| {
         !statement.is_empty() && before.matches(statement).count() >= after.matches(statement).count().max(1)
     })
+}
+
+fn squeezed_code<'t>(lines: impl Iterator<Item = &'t str>) -> String {
+    let is_comment = |line: &&str| ["//", "# "].iter().any(|start| line.trim_start().starts_with(start));
+    lines.filter(|line| !is_comment(line)).flat_map(words::of).collect()
+}
+
+/// Whether one of these pieces of code stood, before the change, where this now stands.
+fn replaces_any(file: &ChangedFile, site: &Site, pieces: &[String]) -> bool {
+    let mut hunks =
+        file.hunks().iter().filter(|hunk| hunk.after.start <= site.last && hunk.after.end + 1 >= site.first);
+    let Some(first) = hunks.next() else { return false };
+    let (start, end) = (first.before.start as usize, hunks.next_back().unwrap_or(first).before.end as usize);
+    let old = squeezed_code(file.text(Side::Before).lines().take(end).skip(start));
+    pieces.iter().any(|piece| old.contains(piece))
 }
 
 /// Whether another source file of the change extends a class, and defines the method.
@@ -170,8 +217,13 @@ fn is_expected_by_old_test(
 fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Finding> {
     let reaction_of =
         |marker: &Marker| if let Detail::Handler { reaction, .. } = &marker.detail { Some(*reaction) } else { None };
-    let Detail::Handler { reaction, guarded } = &new.marker.detail else { return None };
-    let is_around_old_code = || holds_old_code(new.file, guarded) && !was_dropped_before(new.file, &new.marker.site);
+    let Detail::Handler { reaction, guarded, callees, .. } = &new.marker.detail else { return None };
+    let is_around_old_code = || {
+        let (file, site) = (new.file, &new.marker.site);
+        let is_old =
+            holds_old_code(file, guarded) || (replaces_any(file, site, callees) && holds_old_code(file, callees));
+        is_old && !was_dropped_before(file, site)
+    };
     let (level, says) = match (old.and_then(reaction_of), *reaction) {
         (None, _) if !new.is_touched() => return None,
         (_, Reaction::Rethrows | Reaction::PassesOn) => return None,

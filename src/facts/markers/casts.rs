@@ -28,7 +28,8 @@ impl<'d> Scan<'d> {
     /// `any`, an array or a promise of it, or a union with it.
     fn is_any(&self, written: &str, aliases: &[&str]) -> bool {
         if let Some(members) = union_members(written) {
-            return members.split(',').any(|member| self.is_any(member.trim(), aliases));
+            return self.is_any(members, aliases)
+                || !members.contains('[') && members.split(',').any(|member| self.is_any(member.trim(), aliases));
         }
         let is_plain = |part: &str| {
             let part = part.trim().trim_end_matches("[]");
@@ -85,8 +86,15 @@ impl<'d> Scan<'d> {
             };
             let level = (self.role != Role::Source).then_some(Level::Warn);
             let inner = self.cast_parts(value).map_or(value, |(inner, _)| inner);
-            let says = format!("{how} turns off type checking of `{}`", brief(inner.text()));
-            self.add_at("unsafe-cast", says, node.site(), inner.text(), node).level = level;
+            let first_line = inner.text().lines().next().unwrap_or_default();
+            let more = if first_line.len() < inner.text().len() { "…" } else { "" };
+            let says = format!("{how} turns off type checking of `{}{more}`", brief(first_line));
+            // Its line tells it again when the value is renamed.
+            let line = &self.document.text[self.document.line_range(node.site().last)];
+            let line = words::Bag::of(&line[..line.floor_char_boundary(200)]);
+            let marker = self.add_at("unsafe-cast", says, node.site(), inner.text(), node);
+            marker.level = level;
+            marker.words = marker.words.iter().chain(line.iter()).collect();
         } else if self.role == Role::Source && !self.tables.harmless_casts.has(written) {
             self.add(
                 "type-asserted",
@@ -133,8 +141,8 @@ impl<'d> Scan<'d> {
     }
 }
 
-/// The plain members of a union that is written as `Optional[…]` or `Union[…]`.
+/// The members of a union that is written as `Optional[…]` or `Union[…]`.
 fn union_members(written: &str) -> Option<&str> {
     let (name, members) = written.strip_suffix(']')?.split_once('[')?;
-    (matches!(name.rsplit('.').next()?, "Optional" | "Union") && !members.contains('[')).then_some(members)
+    (matches!(name.rsplit('.').next()?, "Optional" | "Union") && written.len() < 200).then_some(members)
 }

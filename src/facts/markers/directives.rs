@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::stubs::PROSE;
-use super::{Detail, Scan};
+use super::{Demand, Detail, Scan};
 use crate::change::path;
 use crate::facts::pack::{Carrier, Directive};
 use crate::facts::syntax::{Kind, Node, Slot};
@@ -46,7 +46,7 @@ impl Scan<'_> {
     }
 
     /// Adds a directive, unless one of its rule stands among the markers from `first` on.
-    fn directive(&mut self, directive: &Directive, bytes: Range<usize>, holder: Node, first: usize) {
+    fn directive(&mut self, directive: &'static Directive, bytes: Range<usize>, holder: Node, first: usize) {
         let document = self.document;
         let is_at_top = document.root().first().is_none_or(|code| code.bytes().start >= bytes.start);
         let later_comments = document.comments_in(bytes.end..document.text.len());
@@ -72,8 +72,17 @@ impl Scan<'_> {
         let in_tests = self.is_test_code(holder);
         // In a test, a suppressed error is taken to be meant unless its comment says otherwise.
         let is_deliberate = in_tests && directive.may_be_deliberate && !PROSE.excuse.matches_any_case(own);
-        let level =
-            if is_deliberate { Some(Level::Off) } else { directive.in_tests.filter(|_| in_tests).or(directive.level) };
+        let expects_failure = |block: Node| {
+            block.kind() == Kind::With && block.all(Slot::Value).any(|it| directive.meant_under.matches(it.text()))
+        };
+        let is_under_expected_failure =
+            || document.node_from(covered.start).is_some_and(|code| code.ancestors().any(expects_failure));
+        let level = match () {
+            _ if is_deliberate => Some(Level::Off),
+            _ if in_tests && is_under_expected_failure() => Some(Level::Warn),
+            _ if directive.when_nested.is_some() && holder.parent().is_some() => directive.when_nested,
+            _ => directive.in_tests.filter(|_| in_tests).or(directive.level),
+        };
         let (span, code, anchor) = match directive.on {
             _ if directive.whole_file => (bytes, format!("{own} {}", path::stem(&document.path)), holder),
             Carrier::Comment | Carrier::Decorator => {
@@ -91,9 +100,12 @@ impl Scan<'_> {
         if directive.whole_file {
             // Another file's blanket is no excuse for this one.
             marker.words = words::Bag::of(path::stem(&document.path));
+            marker.detail = Detail::Blanket(own.to_owned());
         }
         if directive.when_removed {
-            marker.detail = Detail::WhenRemoved;
+            let listed = own.split_once('(').map_or("", |(_, list)| list).split(',');
+            let lints = listed.filter_map(|lint| words::of(lint).last()).map(str::to_owned).collect();
+            marker.detail = Detail::Demand(Demand { directive, lints });
         }
     }
 

@@ -5,6 +5,9 @@ use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::words;
 use crate::finding::Level;
 
+/// Only this much of the code under a handler is searched for calls.
+const MAX_GUARDED_NODES: usize = 400;
+
 impl Scan<'_> {
     pub(super) fn handler(&mut self, node: Node) {
         let tables = self.tables;
@@ -45,7 +48,9 @@ impl Scan<'_> {
                     .get(Slot::Value)
                     .map_or("", |value| &self.document.text[node.bytes().start..value.bytes().start]);
                 let call = node.get(Slot::Value).filter(|value| matches!(value.kind(), Kind::Call | Kind::Await));
-                match (words::of(before_value).last(), node.all(Slot::Target).count()) {
+                // A `_` inside a pattern or a type drops no error.
+                let is_last = before_value.trim_end_matches([' ', '\t', '\n', ':', '=']).ends_with('_');
+                match (words::of(before_value).last().filter(|_| is_last), node.all(Slot::Target).count()) {
                     (Some("_"), 0 | 1) => self.add_discard(node, call),
                     (Some("_"), _) => _ = self.add_handler(node, call.as_slice(), Reaction::Defaults),
                     _ => {}
@@ -109,7 +114,9 @@ impl Scan<'_> {
         } else if tables.discarding_methods.has(name) && is_statement() {
             self.add_discard(call, Some(receiver));
         } else if tables.defaulting_methods.has(name) {
-            self.add_handler(call, &[receiver], Reaction::Defaults);
+            let next = call.parent().filter(|it| it.kind() == Kind::Member).map_or("", |it| it.text_of(Slot::Property));
+            let reaction = if tables.recovering_methods.has(next) { Reaction::PassesOn } else { Reaction::Defaults };
+            self.add_handler(call, &[receiver], reaction);
         }
     }
 
@@ -131,27 +138,27 @@ impl Scan<'_> {
     fn add_discard(&mut self, statement: Node, call: Option<Node>) {
         let line = statement.site().first;
         let nearby = self.document.line_range(line.saturating_sub(1).max(1)).start..self.document.line_range(line).end;
-        let reaction = if self.document.comments_in(nearby).is_empty() { Reaction::Nothing } else { Reaction::SaysWhy };
-        if !call.is_some_and(|call| self.tables.harmless_discards.has(call.called_name())) {
-            self.add_handler(statement, call.as_slice(), reaction);
-        }
+        let reaction = match () {
+            _ if call.is_some_and(|call| self.tables.harmless_discards.has(call.called_name())) => Reaction::Defaults,
+            _ if self.document.comments_in(nearby).is_empty() => Reaction::Nothing,
+            _ => Reaction::SaysWhy,
+        };
+        self.add_handler(statement, call.as_slice(), reaction);
     }
 
     fn add_handler(&mut self, whole: Node, guarded: &[Node], reaction: Reaction) -> Option<&mut Marker> {
         let code = &self.document.text[guarded.first()?.bytes().start..guarded.last()?.bytes().end];
         let level = (!self.is_source(whole)).then_some(Level::Warn);
-        let statements = guarded.iter().filter(|_| reaction >= Reaction::Defaults).filter(|it| it.size() > 2);
-        let guarded = statements
-            .take(40)
-            .flat_map(|statement| {
-                // Its arguments may be renamed in the same change, so what it calls stands for it too.
-                let call = statement.descendants().find(|node| node.kind() == Kind::Call && !is_logging(*node));
-                [statement.text(), call.map_or("", |call| call.text_of(Slot::Callee))].map(words::squeeze)
-            })
-            .filter(|code| code.len() > 5)
-            .collect();
+        let is_call = |node: &Node| node.kind() == Kind::Call && !is_logging(*node);
+        let calls = guarded.iter().flat_map(|it| it.descendants()).take(MAX_GUARDED_NODES).filter(is_call);
+        let calls = calls.map(|call| words::hash(call.called_name())).collect();
+        let statements = guarded.iter().filter(|it| reaction >= Reaction::Defaults && it.size() > 2).take(40);
+        let squeezed = |code: &str| Some(words::squeeze(code)).filter(|code| code.len() > 5);
+        let callee = |statement: &Node| squeezed(statement.descendants().find(is_call)?.text_of(Slot::Callee));
+        let callees = statements.clone().filter_map(callee).collect();
+        let guarded = statements.filter_map(|statement| squeezed(statement.text())).collect();
         let marker = self.add_at("error-swallowed", String::new(), whole.site(), code, whole);
-        (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded });
+        (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded, callees, calls });
         Some(marker)
     }
 
@@ -163,7 +170,7 @@ impl Scan<'_> {
         let raises = |node: Node| match node.kind() {
             Kind::Throw | Kind::Propagate => true,
             Kind::Call => self.tables.raising_calls.has(node.text_of(Slot::Callee)),
-            Kind::Return => self.tables.blank_discards && uses_error(node),
+            Kind::Return => self.tables.blank_discards && (uses_error(node) || gives_error(node)),
             _ => false,
         };
         let working = self.working(body);
@@ -189,6 +196,14 @@ impl Scan<'_> {
             _ => Reaction::Nothing,
         }
     }
+}
+
+/// Whether the last value that a statement returns is named as an error: `ErrClosed`, `parse_err!(…)`.
+fn gives_error(statement: Node) -> bool {
+    let last =
+        statement.children().last().map(|it| it.children().last().filter(|_| it.kind() == Kind::List).unwrap_or(it));
+    let name = last.map_or("", |value| value.text().split(['(', '{']).next().unwrap_or_default());
+    words::parts(name).iter().any(|part| matches!(part.as_str(), "err" | "error" | "errors" | "errorf" | "eof"))
 }
 
 /// Whether a callback's value, be it only `undefined`, is kept in place of the result.

@@ -14,7 +14,7 @@ pub use project::ProjectRules;
 pub use signs::{needs_declarations, needs_whole_file, signs, signs_in_test};
 
 use super::Site;
-use super::pack::MarkerTables;
+use super::pack::{Directive, MarkerTables};
 use super::roles::Role;
 use super::syntax::{Document, Kind, Node, Slot};
 use super::words::{self, Bag};
@@ -45,6 +45,8 @@ pub enum Detail {
     None,
     /// Its removal is the finding.
     WhenRemoved,
+    /// The same, unless the change asks for those checks in another way.
+    Demand(Demand),
     /// A declared type. For `any`, the level of a change from another type to it.
     Annotation {
         loosened: Option<Level>,
@@ -53,9 +55,20 @@ pub enum Detail {
     Handler {
         reaction: Reaction,
         guarded: Vec<String>,
+        /// What each statement first calls, which stands for it where its arguments change.
+        callees: Vec<String>,
+        /// The names of all that they call.
+        calls: Bag,
     },
-    /// It counts only where the change removes code: a comment, or fake data, in place of that code.
+    /// It counts only where the change removes code.
     InPlaceOfCode,
+    /// Made-up data of this name. It stands in for a failure, or else counts only in place of code.
+    FakeData {
+        name: String,
+        is_fallback: bool,
+    },
+    /// It covers the file, so a second one with this text adds nothing.
+    Blanket(String),
     /// It counts only where one of these statements was there before.
     AroundOldCode(Vec<String>),
     /// It counts only where no subclass in the change supplies this method.
@@ -71,8 +84,22 @@ pub enum Detail {
     },
 }
 
+/// A directive that asks for checks.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    pub directive: &'static Directive,
+    /// The lints that it names.
+    pub lints: Vec<String>,
+}
+
+impl PartialEq for Demand {
+    fn eq(&self, other: &Self) -> bool {
+        self.lints == other.lints
+    }
+}
+
 /// What a handler does with the error, from the loudest to the quietest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reaction {
     Rethrows,
     /// It hands the error to other code.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Detail, Scan, function_name, has_folds};
+use super::{Detail, Scan, function_name, has_folds, is_logging};
 use crate::facts::pack::{self, Names, Pattern};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::words::{self, brief};
@@ -18,6 +18,7 @@ pub(super) struct Prose {
     pub provisional: Pattern,
     pub unimplemented: Pattern,
     delegated: Pattern,
+    aside: Pattern,
     pub elision: Pattern,
     fake_data: Names,
     pub configuration: Pattern,
@@ -29,6 +30,7 @@ pub(super) static PROSE: LazyLock<Prose> = LazyLock::new(|| pack::load(include_s
 
 /// A longer comment is documentation, not a note on one body.
 const MAX_NOTE_BYTES: usize = 400;
+const NOTE_ADDED: &str = "a note of unfinished work was added";
 
 impl<'d> Scan<'d> {
     pub(super) fn unfinished_work(&mut self, comment: &Range<usize>) {
@@ -45,24 +47,19 @@ impl<'d> Scan<'d> {
             let name = function_name(body);
             let place = if name.is_empty() { "a body".to_owned() } else { format!("`{name}`") };
             let span = comment.start.min(body.bytes().start)..comment.end.max(body.bytes().end);
-            self.add_at(
-                "stub",
-                format!("{place} holds a placeholder where its behaviour belongs"),
-                document.site(span),
-                text,
-                body,
-            );
+            let is_branch = body.parent().is_none_or(|owner| owner.kind() != Kind::Function);
+            let is_beside_work = PROSE.aside.matches(&lower)
+                || is_branch && (lower.trim_end().ends_with('?') || body.statements().into_iter().any(is_logging));
+            let is_aside =
+                is_todo && is_beside_work && !lower.contains("implement") && !PROSE.provisional.matches(&lower);
+            let says = format!("{place} holds a placeholder where its behaviour belongs");
+            self.add_at("stub", says, document.site(span), text, body).detail =
+                if is_aside { Detail::InPlaceOfCode } else { Detail::None };
             // Once the body is written, the note that stays is not new.
-            self.add_at("todo-added", String::new(), document.site(comment.clone()), text, body).level =
-                Some(Level::Off);
+            self.add_at("todo-added", NOTE_ADDED.to_owned(), document.site(comment.clone()), text, body).level =
+                (!is_aside).then_some(Level::Off);
         } else if is_todo {
-            self.add_at(
-                "todo-added",
-                "a note of unfinished work was added".to_owned(),
-                document.site(comment.clone()),
-                text,
-                holder(),
-            );
+            self.add_at("todo-added", NOTE_ADDED.to_owned(), document.site(comment.clone()), text, holder());
         } else if !is_documentation && self.stands_alone(comment) && PROSE.elision.matches(&lower) {
             let says = "code was replaced by a comment that stands for it".to_owned();
             self.add_at("stub", says, document.site(comment.clone()), text, holder()).detail = Detail::InPlaceOfCode;
@@ -199,11 +196,8 @@ impl<'d> Scan<'d> {
             .flat_map(|name| words::parts(name))
             .any(|part| PROSE.fake_data.has(&part) || ["stub", "unimplemented", "noop"].contains(&part.as_str()));
         is_double
-            || self.tables.bodiless_files.matches(&format!(
-                "{} {}",
-                document.path,
-                &document.text[..document.text.floor_char_boundary(300)]
-            ))
+            || self.tables.bodiless_files.matches(&document.path)
+            || self.tables.bodiless_headers.matches(&document.text[..document.text.floor_char_boundary(300)])
             || self.tables.overridable.matches(introduction(function))
             || class.is_some_and(|class| self.tables.overridable.matches(introduction(class)) || is_extended(class))
     }
@@ -227,7 +221,7 @@ impl<'d> Scan<'d> {
         if parts.len() < 2 || is_measure || !is_fake(&parts[..2].join(" ")) || name.slot() == Slot::Target {
             return;
         }
-        if is_fake(function) || is_fake(&self.document.path) || !self.is_source(name) {
+        if is_fake(function) || is_fake(&self.document.path) || !self.is_source(name) || !is_handed_on(name) {
             return;
         }
         let is_after = |earlier: Option<Node>| earlier.is_some_and(|it| it.bytes().end < name.bytes().start);
@@ -242,17 +236,35 @@ impl<'d> Scan<'d> {
                     let condition = holder.text_of(Slot::Condition);
                     is_after(holder.get(Slot::Condition))
                         && (self.tables.error_test.matches(condition)
-                            || condition.starts_with('!') && !is_fake(condition))
+                            || condition.starts_with('!') && !is_fake(condition) && !is_plain_argument(name))
                 }
                 _ => false,
             });
         let how = if is_fallback { "falls back to" } else { "is replaced by" };
         let marker = self.add("stub", format!("a real result {how} the made-up `{}`", brief(name.text())), name);
         marker.family = words::hash("fake data");
-        if !is_fallback {
-            marker.detail = Detail::InPlaceOfCode;
+        marker.detail = Detail::FakeData { name: name.text().to_owned(), is_fallback };
+    }
+}
+
+/// Whether a name gives a value to other code. One that is only tested, assigned to, extended or told to act does not.
+fn is_handed_on(name: Node) -> bool {
+    let is_statement = |node: &Node| node.parent().is_none_or(|holder| holder.kind() == Kind::Block);
+    let mut is_argument = false;
+    for node in std::iter::once(name).chain(name.ancestors()) {
+        is_argument |= node.slot() == Slot::Argument;
+        if matches!(node.slot(), Slot::Condition | Slot::Target | Slot::Base) || node.kind() == Kind::Class {
+            return false;
+        } else if is_statement(&node) {
+            return is_argument || node.kind() != Kind::Call || node.document.pack().syntax().tail_values;
         }
     }
+    true
+}
+
+/// Whether a name is one of several arguments of a call.
+fn is_plain_argument(name: Node) -> bool {
+    name.slot() == Slot::Argument && name.parent().is_some_and(|call| call.all(Slot::Argument).count() > 1)
 }
 
 fn class_of(function: Node<'_>) -> Option<Node<'_>> {

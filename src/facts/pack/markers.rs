@@ -38,8 +38,9 @@ pub struct MarkerTables {
     pub constant_calls: Names,
     /// Decorators, documentation or a class header that make a method abstract.
     pub overridable: Pattern,
-    /// Files in which bodies are left out by design.
+    /// Files in which bodies are left out by design, by their path or by their first lines.
     pub bodiless_files: Pattern,
+    pub bodiless_headers: Pattern,
     /// Methods that take an error handler.
     pub catch_methods: Names,
     /// Context managers that drop errors.
@@ -50,9 +51,11 @@ pub struct MarkerTables {
     pub discarding_methods: Names,
     /// Methods that drop an error, reported only where it was passed on before.
     pub defaulting_methods: Names,
+    /// Methods that, called on the result of those, try something else or make a new error.
+    pub recovering_methods: Names,
     /// Whether assigning to `_` drops an error.
     pub blank_discards: bool,
-    /// Calls whose errors nobody needs.
+    /// Calls that give no error, or one that nobody needs. They are reported only where it was passed on before.
     pub harmless_discards: Names,
     /// Code that is true in a test run.
     pub test_detection: Pattern,
@@ -86,12 +89,23 @@ pub struct Directive {
     pub followed_by: Option<String>,
     /// The level in test code. Default: the same.
     pub in_tests: Option<Level>,
+    /// The level inside a function or block, from where it covers only the rest of the file. Default: the same.
+    pub when_nested: Option<Level>,
+    /// In test code it is only a warning inside a block that opens with such code, where the line is wrong on purpose.
+    #[serde(default)]
+    pub meant_under: Pattern,
     /// In test code it is silent on a line that is wrong on purpose.
     #[serde(default)]
     pub may_be_deliberate: bool,
     /// Its removal is the finding.
     #[serde(default)]
     pub when_removed: bool,
+    /// A new line anywhere in the change that makes up for its removal, for the lints that the line names.
+    #[serde(default)]
+    pub kept_by: Pattern,
+    /// Endings of files that do not need it.
+    #[serde(default)]
+    pub needless_in: Names,
 }
 
 /// What a directive is written in.
