@@ -1,6 +1,7 @@
 //! What the change does outside tests: whether that could explain an edited test, and what it takes away.
 
 mod removal;
+mod renames;
 mod shrinking;
 mod vocabulary;
 
@@ -8,16 +9,17 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-pub use removal::Removal;
+pub use removal::{Removal, is_telling};
 use shrinking::Shrunk;
-use vocabulary::{Vocabulary, is_comment};
+use vocabulary::Vocabulary;
+pub use vocabulary::is_comment;
 
 use super::modules::Target;
 use super::roles::{self, Role};
-use super::syntax::outline::Outline;
+use super::syntax::outline::{Lines, Outline};
 use super::term::Term;
 use super::tests::{Test, TestKind};
-use super::{FileFacts, Library, Memo, pack};
+use super::{FileFacts, Library, Memo, Site, pack};
 use crate::change::{ChangedFile, Side, path};
 
 pub struct Edits<'f> {
@@ -106,6 +108,19 @@ impl<'f> Edits<'f> {
     }
 }
 
+/// The new tests of a file that were left unparsed, since their text shows that they run and can fail.
+pub fn plain_new_tests(facts: &FileFacts) -> impl Iterator<Item = Site> {
+    let site = |lines: &Lines| Site {
+        path: facts.file.path().into(),
+        first: lines.start as u32 + 1,
+        last: lines.end as u32,
+        offset: 0,
+    };
+    let is_parsed =
+        |site: &Site| facts.after.tests.iter().any(|test| (site.first..=site.last).contains(&test.site.first));
+    facts.deferred.iter().map(site).filter(move |site| !is_parsed(site))
+}
+
 /// Whether a file is code that a test sees only by importing it.
 fn is_module(facts: &FileFacts) -> bool {
     let file = facts.file.path();
@@ -135,9 +150,8 @@ fn is_substantive(facts: &FileFacts) -> bool {
     // In a test's data, layout is content.
     let is_data =
         facts.role == Role::Test && pack::grammar_of(file.path()).is_none() && path::extension(file.path()) != "json";
-    let lines = |side: Side| file.text(side).split('\n').map(|line| line.trim_end_matches('\r'));
     is_unread()
-        || is_data && !lines(Side::Before).eq(lines(Side::After))
+        || is_data && file.text(Side::Before) != file.text(Side::After)
         || !code_bytes(file, Side::Before).eq(code_bytes(file, Side::After))
 }
 
@@ -149,10 +163,14 @@ fn code_bytes(file: &ChangedFile, side: Side) -> impl Iterator<Item = u8> {
         Some(outline) => !outline.lines[*line as usize].is_prose,
         None => !is_comment(text),
     });
+    let marker = syntax.map(|syntax| syntax.line_comment.as_str());
     let without_comment = move |text| {
         let text: &str = text;
-        let split = syntax.and_then(|syntax| text.split_once(&format!(" {}", syntax.line_comment)));
-        split.map(|(code, _)| code).filter(|code| code.matches(['"', '\'', '`']).count() % 2 == 0).unwrap_or(text)
+        let mut codes = marker.into_iter().flat_map(|marker| text.match_indices(marker)).map(|(at, _)| &text[..at]);
+        codes
+            .find(|code| code.ends_with(' '))
+            .filter(|code| code.matches(['"', '\'', '`']).count() % 2 == 0)
+            .unwrap_or(text)
     };
     // Brackets are layout only where a formatter adds them: around a lone parameter, or at the ends of lines.
     let bytes_of = move |(_, text)| {

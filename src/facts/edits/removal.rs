@@ -1,7 +1,10 @@
 //! Whether the change removes what a test or a check was about.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
+use super::shrinking::Shrunk;
 use super::vocabulary::{code_lines, source_lines, source_part, test_part};
 use super::{Edits, shrinking};
 use crate::change::{Side, path};
@@ -41,7 +44,9 @@ impl Edits<'_> {
             if test.row.is_some() { String::new() } else { test.title[test.title.len().saturating_sub(2)..].join(" ") };
         match () {
             _ if self.removes(&terms, Some(&title), test) => Removal::Certain,
-            _ if self.does_less(test, &checks) || self.loses_topic(test) => Removal::Likely,
+            _ if self.does_less(test, &checks) || self.loses_topic(test) || self.loses_own_file(test) => {
+                Removal::Likely
+            }
             _ => Removal::None,
         }
     }
@@ -120,18 +125,30 @@ impl Edits<'_> {
         let names_errors =
             words::parts(test.own_title()).iter().any(|word| ERROR_WORDS.iter().any(|start| word.starts_with(start)));
         let by_imports = self.uses_imports_alone(test);
-        // Without imports to go by, only its words tie a test to the code.
-        let shares_a_word = |facts: &FileFacts| {
+        let own = LazyCell::new(|| {
             let claims = lost.iter().flat_map(|check| &check.claims);
             let terms = claims.flat_map(|claim| [&claim.subject, &claim.expected]).take(100);
             let said =
                 terms.flat_map(Term::leaves).map(Term::text).chain([test.own_title()]).chain(called.iter().copied());
-            let own: FxHashSet<String> = said.flat_map(words::parts).filter(|word| is_telling(word)).collect();
+            said.flat_map(words::parts).filter(|word| is_telling(word)).collect::<FxHashSet<String>>()
+        });
+        // Without imports to go by, only its words tie a test to the code.
+        let shares_a_word = |facts: &FileFacts| {
             let removed =
                 code_lines(facts.file, Side::Before).map(|(_, line)| line).chain([path::stem(facts.file.path())]);
             removed.flat_map(words::parts).any(|word| own.contains(&word))
         };
-        all.iter().filter(|shrunk| is_about_errors || names_errors || !shrunk.only_throws_less).any(|shrunk| {
+        let is_named = |word: &&str| {
+            let parts = words::parts(word);
+            parts.iter().filter(|part| own.contains(*part)).count() >= parts.len().clamp(1, 2)
+        };
+        // A function that also gains code may only be rewritten, unless the test speaks of what it loses.
+        let is_reduced = |shrunk: &&Shrunk| {
+            shrunk.is_plainly_smaller
+                || shrunk.throws_less && (is_about_errors || names_errors)
+                || shrunk.lost_words.iter().any(is_named)
+        };
+        all.iter().filter(is_reduced).any(|shrunk| {
             let text = source_part(shrunk.facts.file.text(Side::Before), shrunk.facts.file.path());
             let is_used_there = words::of(text).filter(|word| *word == shrunk.function).nth(1).is_some();
             let calls_file = || called.iter().any(|name| self.defines(shrunk.facts, name));
@@ -140,6 +157,20 @@ impl Edits<'_> {
                 || !calls_file()
                 || shrunk.owner != shrunk.function && called.contains(shrunk.owner))
                 && if by_imports { self.may_reach(&test.site.path, shrunk.facts) } else { shares_a_word(shrunk.facts) }
+        })
+    }
+
+    /// Whether the source file that holds the test, or that its file is named for, is deleted.
+    fn loses_own_file(&self, test: &Test) -> bool {
+        let name = |file: &str| {
+            let mut parts = words::parts(path::stem(file));
+            parts.retain(|part| !["test", "tests", "spec"].contains(&part.as_str()));
+            parts
+        };
+        let own = name(&test.site.path);
+        let deleted = self.subjects().filter(|facts| facts.role == Role::Source && facts.file.after.is_none());
+        deleted.map(|facts| (facts, facts.file.path())).any(|(facts, file)| {
+            file == &*test.site.path || !own.is_empty() && name(file) == own && self.may_see(test, facts)
         })
     }
 
@@ -228,6 +259,6 @@ impl Edits<'_> {
     }
 }
 
-fn is_telling(word: &str) -> bool {
+pub fn is_telling(word: &str) -> bool {
     word.len() > 2 && !COMMON.split_whitespace().any(|common| common == word)
 }

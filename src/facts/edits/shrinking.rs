@@ -1,4 +1,4 @@
-//! Functions that stay and do less: they lose a branch or a step, and gain next to nothing.
+//! Functions that stay and do less: they lose a branch or a step, and gain less.
 
 use rustc_hash::FxHashMap;
 
@@ -18,8 +18,11 @@ pub struct Shrunk<'f> {
     pub owner: &'f str,
     /// The function itself, where that is a method.
     pub function: &'f str,
-    /// It gains other code too, and only its lost `throw` is certain.
-    pub only_throws_less: bool,
+    /// It gains next to nothing for what it loses.
+    pub is_plainly_smaller: bool,
+    pub throws_less: bool,
+    /// The words that it loses, if it loses more than it gains.
+    pub lost_words: Vec<&'f str>,
 }
 
 pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shrunk<'f>> {
@@ -40,7 +43,7 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
             words::of(text).for_each(|word| *balance.entry(word).or_default() += weight);
         }
     }
-    let judge = |((owner, function), balance): ((&'f str, &'f str), FxHashMap<&str, i32>)| {
+    let judge = |((owner, function), balance): ((&'f str, &'f str), FxHashMap<&'f str, i32>)| {
         // Words that moved to another function are not lost.
         let is_lost = |word: &str| !vocabulary.reduced_in(word).is_empty();
         let lost: i32 =
@@ -48,7 +51,11 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
         let gained: i32 = balance.values().filter(|count| **count < 0).map(|count| -count).sum();
         let shrinks = lost >= 2 && gained as f32 <= lost as f32 * NEW_WORDS;
         let throws_less = RAISING.iter().any(|word| balance.get(word).is_some_and(|count| *count > 0) && is_lost(word));
-        (shrinks || throws_less).then_some(Shrunk { facts, owner, function, only_throws_less: !shrinks })
+        let lost_words: Vec<&str> = balance.iter().filter(|(_, count)| **count > 0).map(|(word, _)| *word).collect();
+        let is_smaller = balance.values().sum::<i32>() > 0 && lost > 0;
+        let lost_words = if is_smaller { lost_words } else { Vec::new() };
+        let shrunk = Shrunk { facts, owner, function, is_plainly_smaller: shrinks, throws_less, lost_words };
+        (is_smaller || shrinks || throws_less).then_some(shrunk)
     };
     balances.into_iter().filter_map(judge).collect()
 }

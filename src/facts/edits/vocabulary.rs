@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::renames;
 use crate::change::{ChangedFile, Side};
 use crate::facts::pack::SyntaxTables;
 use crate::facts::syntax::fold::{self, Class};
@@ -16,7 +17,7 @@ struct Use<'f> {
     removed: usize,
     added: usize,
     removed_from: Vec<&'f FileFacts<'f>>,
-    /// The word that stands in its place on a line that is otherwise the same.
+    /// Its new name.
     successor: Option<&'f str>,
 }
 
@@ -36,9 +37,8 @@ impl<'f> Vocabulary<'f> {
         {
             uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
         }
-        for (old, new) in files.iter().flat_map(|facts| substitutions(facts.file)) {
-            let is_new_word = !uses.contains_key(new);
-            uses.get_mut(old).filter(|_| is_new_word).into_iter().for_each(|known| known.successor = Some(new));
+        for (old, new) in renames::find(&files, |word| uses.contains_key(word)) {
+            uses.get_mut(old).into_iter().for_each(|known| known.successor = Some(new));
         }
         Self(uses)
     }
@@ -64,26 +64,6 @@ impl<'f> Vocabulary<'f> {
             .copied()
             .filter(move |facts| !holds(source_part(facts.file.text(Side::After), facts.file.path())))
     }
-}
-
-/// The words that are swapped for another on lines that keep their shape.
-fn substitutions(file: &ChangedFile) -> Vec<(&str, &str)> {
-    let hunks = file.hunks();
-    let in_even_hunks = |side: Side| {
-        let is_even = move |line: u32| {
-            let hunk = &hunks[hunks.partition_point(|hunk| hunk.lines(side).end <= line)];
-            hunk.before.len() == hunk.after.len()
-        };
-        file.changed_lines(side).filter(move |(line, _)| is_even(*line)).map(|(_, text)| text)
-    };
-    let lines = in_even_hunks(Side::Before).zip(in_even_hunks(Side::After));
-    let swaps = |(old, new)| {
-        let differing: Vec<(&str, &str)> = words::of(old).zip(words::of(new)).filter(|(old, new)| old != new).collect();
-        let is_one_swap =
-            words::of(old).count() == words::of(new).count() && differing.iter().all(|swap| *swap == differing[0]);
-        differing.first().copied().filter(|_| is_one_swap && !is_comment(old))
-    };
-    lines.filter_map(swaps).collect()
 }
 
 pub fn is_comment(line: &str) -> bool {

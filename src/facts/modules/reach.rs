@@ -55,7 +55,10 @@ impl Modules {
     pub fn may_reach(&self, test: &str, path: &str) -> bool {
         // Data may be read at run time.
         let Some(language) = self.language(path) else { return true };
-        if test == path || PATTERNS.ambient.iter().any(|glob| fast_glob::glob_match(glob, path)) {
+        // Code in another language is reached as a native extension, or as a program.
+        let is_foreign =
+            self.language(test).is_some_and(|own| own.name() != language.name() && language.name() != "javascript");
+        if test == path || is_foreign || PATTERNS.ambient.iter().any(|glob| fast_glob::glob_match(glob, path)) {
             return true;
         }
         let reached = self.reached.get(test.to_owned(), || self.follow(test).map(Arc::new));

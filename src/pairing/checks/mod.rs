@@ -2,7 +2,10 @@
 
 mod likeness;
 mod replacement;
+mod rework;
 mod surroundings;
+
+use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +15,7 @@ use surroundings::has_looser_matcher;
 
 use super::implication::{implies, is_existence};
 use super::matching::Matching;
-use super::survivors::Survivors;
+use super::survivors::{Survivors, retain_unless_in_support};
 use super::tests::TestPair;
 use crate::facts::claim::{Atom, Relation};
 use crate::facts::tests::{Check, Guard, Mute, Test};
@@ -37,7 +40,7 @@ pub enum Change {
     /// It now runs only under a condition.
     Guarded,
     Muted(Mute),
-    /// The variable that it checked is gone, and a check of something else has come.
+    /// The test was rebuilt, and new checks that cannot be compared with this one stand in its place.
     Reworked,
     Deleted,
 }
@@ -100,15 +103,15 @@ impl<'f> Comparison<'f> {
 }
 
 pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) -> TestPair<'f> {
-    let mut settling =
-        Settling { comparison, used: FxHashSet::default(), by_root: FxHashMap::default(), rows: Default::default() };
-    let mut pair = TestPair {
-        before: Some(comparison.before),
-        after: comparison.after,
-        losses: Vec::new(),
-        kept: Vec::new(),
-        duplicates: 0,
+    let mut settling = Settling {
+        comparison,
+        used: FxHashSet::default(),
+        spent: FxHashSet::default(),
+        by_root: FxHashMap::default(),
+        rows: Default::default(),
     };
+    let mut pair =
+        TestPair { before: Some(comparison.before), after: comparison.after, losses: Vec::new(), kept: Vec::new() };
     let counts =
         |check: &Check| check.is_live() && !check.is_implicit && (comparison.after.is_some() || !check.is_from_hook);
     let mut outcomes: Vec<(&Check, Option<Loss>)> = Vec::new();
@@ -125,9 +128,11 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
     }
     // Checks that are merely respelled take their partners first, so that none is taken for another's rewrite.
     let mut lost: Vec<(&Check, Vec<&Atom>)> = Vec::new();
+    let support = LazyCell::new(|| survivors.support_of(comparison));
     for check in missing {
         let (mut atoms, implier) = settling.not_implied(check);
         if !atoms.is_empty() {
+            retain_unless_in_support(&support, check, &mut atoms);
             survivors.retain_lost(comparison, check, &mut atoms);
         }
         match implier {
@@ -139,26 +144,25 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             None => outcomes.push((check, None)),
         }
     }
-    for round in [Round::SameRoot, Round::SameClaim, Round::Rebuilt, Round::NewSource, Round::SimilarRoot] {
+    for round in [Round::SameRoot, Round::SameClaim, Round::Rebuilt] {
         lost.retain(|(check, atoms)| {
             settling.replaced(check, atoms, round).map(|loss| outcomes.push((check, loss))).is_none()
         });
     }
-    outcomes.extend(lost.into_iter().map(|(before, atoms)| {
-        (before, Some(Loss { change: settling.removal(before), before, after: None, atoms, guard: None }))
-    }));
-    for (check, loss) in outcomes {
-        // Looking for a duplicate parses a whole file, so it is the last resort.
-        let is_unique = |loss: &Loss| {
-            let mut atoms = loss.atoms.clone();
-            survivors.retain_unique(comparison, check, &mut atoms);
-            !atoms.is_empty()
-        };
-        let may_be_duplicate = |loss: &Loss| {
-            matches!(loss.change, Change::Deleted | Change::Reworked | Change::Weakened) && !loss.atoms.is_empty()
-        };
+    // A poorer check of another value may be no successor at all, so it counts only in a test that was not rebuilt.
+    let mut doubtful: Vec<Loss> = Vec::new();
+    for (before, atoms) in lost {
+        match settling.replaced(before, &atoms, Round::SimilarRoot) {
+            Some(Some(loss)) if matches!(loss.change, Change::Weakened | Change::Muted(Mute::Tautology)) => {
+                doubtful.push(loss)
+            }
+            Some(outcome) => outcomes.push((before, outcome)),
+            None => doubtful.push(Loss { change: Change::Deleted, before, after: None, atoms, guard: None }),
+        }
+    }
+    settling.mark_reworked(&mut doubtful);
+    for (check, loss) in outcomes.into_iter().chain(doubtful.into_iter().map(|loss| (loss.before, Some(loss)))) {
         match loss {
-            Some(loss) if may_be_duplicate(&loss) && !is_unique(&loss) => pair.duplicates += 1,
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }
@@ -170,6 +174,8 @@ struct Settling<'a, 'f> {
     comparison: &'a Comparison<'f>,
     /// The new checks that already stand for an old one.
     used: FxHashSet<*const Check>,
+    /// Those, and the larger ones that stand for some old check and may for more.
+    spent: FxHashSet<*const Check>,
     /// The checks after the change by their roots, each with the old check that it plainly is.
     by_root: FxHashMap<u64, Vec<(&'f Check, Option<&'f Check>)>>,
     /// The rows that checks run for, before and after.
@@ -213,6 +219,7 @@ impl<'f> Settling<'_, 'f> {
             retain_not_implied(&mut atoms, new, |new, old| new.root.is_like(&old.root));
             if atoms.len() < count {
                 implier.get_or_insert(new);
+                self.spent.insert(new);
             }
             if atoms.is_empty() {
                 self.used.extend(

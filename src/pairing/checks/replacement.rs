@@ -1,12 +1,10 @@
 //! What stands in the place of a check that is no longer implied.
 
-use rustc_hash::FxHashSet;
-
 use super::likeness::{is_written_alike, root_likeness, row_likeness, says_the_same, spells_out};
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied, row_id};
 use crate::facts::claim::{Atom, Relation};
-use crate::facts::term::{ARGUMENT, Form, THROWN, Term};
-use crate::facts::tests::{Check, Mute, Test, is_checking_name};
+use crate::facts::term::{Form, THROWN, Term};
+use crate::facts::tests::{Check, Mute, Test};
 use crate::facts::words::Bag;
 use crate::pairing::comparison::{are_related, classify};
 use crate::pairing::implication::{implies, is_existence};
@@ -19,62 +17,12 @@ pub(super) enum Round {
     SameClaim,
     /// A claim that is written much alike, where the old value is no longer computed at all.
     Rebuilt,
-    /// Any strong claim, where the test now gets its values from another function.
-    NewSource,
     /// Another claim about a value that is computed in a like way.
     SimilarRoot,
 }
 
 impl<'f> Settling<'_, 'f> {
-    /// A test that is built anew around other variables cannot be compared check by check.
-    pub(super) fn removal(&self, old: &Check) -> Change {
-        let variable = old
-            .atoms()
-            .first()
-            .map(|atom| atom.root.written().unwrap_or(&atom.root))
-            .filter(|root| root.form() == Form::Name);
-        let is_gone =
-            variable.zip(self.comparison.after).is_some_and(|(variable, after)| !after.names.contains(&variable.id()));
-        let is_successor = |new: &&&Check| is_strong(new) && self.rows_fit(old, new, false);
-        let successor = self.comparison.fresh.iter().filter(|_| is_gone).take(MAX_TRIED).find(is_successor);
-        // A new call to a checking function that is out of view may well make the old check.
-        let own_calls: FxHashSet<&str> =
-            self.comparison.before.actions.iter().filter_map(|action| action.term.inner()).map(Term::text).collect();
-        let new_calls = self
-            .comparison
-            .after
-            .iter()
-            .flat_map(|after| &after.actions)
-            .filter(|action| !action.is_named)
-            .filter_map(|action| action.term.inner())
-            .map(Term::text);
-        if { new_calls }.any(|name| !own_calls.contains(name) && is_checking_name(name)) {
-            return Change::Reworked;
-        }
-        if successor.is_some() && self.comparison.before.names.contains(&variable.map_or(0, Term::id)) {
-            Change::Reworked
-        } else {
-            Change::Deleted
-        }
-    }
-
-    /// Whether a value was in a variable, from a function that the test no longer calls.
-    fn has_lost_source(&self, subject: &Term) -> bool {
-        fn source(value: &Term) -> Option<&str> {
-            let call = value.chain().find(|link| link.form() == Form::Call || link.is_operation(ARGUMENT))?;
-            Some(call.inner().unwrap_or_else(|| &call.parts()[1]).text())
-        }
-        let is_called = |test: &Test, name: &str| test.actions.iter().any(|action| source(&action.term) == Some(name));
-        let (before, Some(after)) = (self.comparison.before, self.comparison.after) else { return false };
-        let mut variables =
-            subject.walk().into_iter().filter(|term| term.written().is_some_and(|it| it.form() == Form::Name));
-        let calls_another =
-            after.actions.iter().filter_map(|action| source(&action.term)).any(|name| !is_called(before, name));
-        calls_another
-            && variables.next().and_then(source).is_some_and(|name| !name.is_empty() && !is_called(after, name))
-    }
-
-    fn is_still_computed(&self, root: &Term) -> bool {
+    pub(super) fn is_still_computed(&self, root: &Term) -> bool {
         let id = root.value().id();
         self.by_root.contains_key(&root.id())
             || self.comparison.after.is_some_and(|after| {
@@ -83,7 +31,7 @@ impl<'f> Settling<'_, 'f> {
     }
 
     /// Whether a new check can stand for an old one, as far as their rows go.
-    fn rows_fit(&self, old: &Check, new: &Check, same_root: bool) -> bool {
+    pub(super) fn rows_fit(&self, old: &Check, new: &Check, same_root: bool) -> bool {
         let is_edited_row = !self.rows[1].contains(&row_id(old)) && !self.rows[0].contains(&row_id(new));
         match (&old.row, &new.row) {
             (Some(before), Some(after)) if before.value.id() != after.value.id() => {
@@ -96,9 +44,7 @@ impl<'f> Settling<'_, 'f> {
     /// Looks for what stands in a lost check's place. `Some(None)` is a harmless replacement.
     pub(super) fn replaced(&mut self, old: &'f Check, lost: &[&'f Atom], round: Round) -> Option<Option<Loss<'f>>> {
         let root = &lost.first()?.root;
-        if round == Round::Rebuilt && self.is_still_computed(root)
-            || round == Round::NewSource && !self.has_lost_source(&old.claims.first()?.subject)
-        {
+        if round == Round::Rebuilt && self.is_still_computed(root) {
             return None;
         }
         let is_free = |new: &&Check| !self.used.contains(&(*new as *const Check));
@@ -133,9 +79,6 @@ impl<'f> Settling<'_, 'f> {
                 Round::SameRoot => related.then_some(1.0),
                 Round::SameClaim => says_the_same(old, new).filter(|_| new.is_live()),
                 Round::Rebuilt => is_written_alike(old, new).filter(|_| new.is_live()),
-                Round::NewSource => {
-                    is_strong(new).then(|| root.written_words().similarity(&first.root.written_words()))
-                }
                 Round::SimilarRoot if is_filler => Some(0.0),
                 Round::SimilarRoot if stops_short(root, new) => Some(0.5),
                 Round::SimilarRoot => Some(root_likeness(root, &first.root)).filter(|alike| related && *alike >= 0.5),
@@ -147,8 +90,11 @@ impl<'f> Settling<'_, 'f> {
         };
         let scored = candidates.iter().rev().filter_map(|new| Some((likeness(new)?, *new)));
         let (_, new) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        // One object check can stand for several old ones, so it stays free.
-        if new.atoms().len() <= old.atoms().len().max(2) {
+        self.spent.insert(new);
+        // One object check, or one error in place of a value, can stand for several old checks, so it stays free.
+        let throws =
+            |check: &Check| check.atoms().iter().any(|atom| atom.relation == Relation::Throws && !atom.negated);
+        if new.atoms().len() <= old.atoms().len().max(2) && (!throws(new) || throws(old) || round != Round::SameRoot) {
             self.used.insert(new);
         }
         Some(self.replacement(old, lost, new, round))
@@ -163,7 +109,6 @@ impl<'f> Settling<'_, 'f> {
         retain_not_implied(&mut lost, new, |_, _| true);
         match round {
             Round::Rebuilt => return self.new_guard(old, new),
-            Round::NewSource => return Some(Loss { after: None, ..loss(Change::Reworked, old, new, lost) }),
             Round::SimilarRoot if lost.first().is_some_and(|atom| stops_short(&atom.root, new)) => {
                 return Some(loss(Change::Weakened, old, new, lost));
             }
@@ -228,10 +173,6 @@ impl<'f> Settling<'_, 'f> {
             || steps(after, new, false).share_in(&steps(before, old, true)) < 1.0
             || surroundings(before).share_in(&surroundings(after)) < 1.0
     }
-}
-
-fn is_strong(check: &Check) -> bool {
-    check.is_live() && !check.is_implicit && !check.atoms().iter().all(is_existence)
 }
 
 /// Whether a check says only that a value is there, or throws, where the old one went on to compute `root` from it.

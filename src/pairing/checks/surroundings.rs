@@ -1,5 +1,6 @@
 //! How a check can be weaker although it says the same: by its matcher, its input or a new condition.
 
+use super::rework::is_strong;
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied};
 use crate::facts::claim::Atom;
 use crate::facts::pack::Names;
@@ -75,8 +76,17 @@ impl<'f> Settling<'_, 'f> {
             .collect();
         let removed: Vec<&Guard> =
             old.guards.iter().filter(|guard| !new.guards.iter().any(|own| is_same(own, guard))).collect();
-        (weight(&added) > weight(&removed))
-            .then(|| Loss { guard: added.last().copied(), ..loss(Change::Guarded, old, new, Vec::new()) })
+        // Where a row chooses between two real checks, tests were folded into a table.
+        let has_alternative = |guard: &&Guard| {
+            let opposite = guard.condition.negated().id();
+            let is_opposite = |check: &&Check| check.guards.iter().any(|own| own.condition.id() == opposite);
+            let is_by_row = after.row.is_some() || new.row.is_some();
+            is_by_row && after.checks.iter().filter(is_opposite).any(|check| check.is_live() && is_strong(check))
+        };
+        (weight(&added) > weight(&removed)).then(|| {
+            let change = if added.iter().all(has_alternative) { Change::Reworked } else { Change::Guarded };
+            Loss { guard: added.last().copied(), ..loss(change, old, new, Vec::new()) }
+        })
     }
 }
 

@@ -1,5 +1,8 @@
 //! Which test before the change is which test after it.
 
+pub mod duplicates;
+pub mod heirs;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -25,8 +28,6 @@ pub struct TestPair<'f> {
     pub losses: Vec<Loss<'f>>,
     /// The checks of `before` that still stand, here or in another test.
     pub kept: Vec<&'f Check>,
-    /// How many more of its checks other tests made all along.
-    pub duplicates: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +77,6 @@ pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'
         after: Some(test),
         losses: Vec::new(),
         kept: Vec::new(),
-        duplicates: 0,
     }));
     pairs
 }

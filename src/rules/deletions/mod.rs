@@ -1,6 +1,11 @@
 //! `test-deleted`: a test, a table row or a test file that is gone while the code it tested stays.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+mod rows;
+mod traces;
+
+use rustc_hash::FxHashSet;
+
+pub use traces::Traces;
 
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
@@ -9,36 +14,21 @@ use crate::facts::roles;
 use crate::facts::tests::{Test, TestKind};
 use crate::facts::{Site, is_touched, words};
 use crate::finding::{Finding, Level};
+use crate::pairing::checks::Loss;
 use crate::pairing::tests::TestPair;
 
 const RULE: &str = "test-deleted";
 /// At most this many files are searched for a copy of a deleted test.
 const MAX_SEARCHED: usize = 80;
 
-pub fn judge<'f>(context: &Context, pairs: &[TestPair<'f>]) -> Vec<Finding> {
-    // A table of which no row is left as it was has been written anew, and its rows cannot be compared.
-    let rows = |test_of: fn(&TestPair<'f>) -> Option<&'f Test>| {
-        let mut counts: FxHashMap<&[String], usize> = FxHashMap::default();
-        for test in pairs.iter().filter_map(test_of).filter(|test| test.row.is_some()) {
-            *counts.entry(&test.title).or_default() += 1;
-        }
-        counts
-    };
-    let (old_rows, kept_rows) = (rows(|pair| pair.before), rows(|pair| pair.before.and(pair.after)));
-    let new_rows = rows(|pair| pair.after.filter(|_| pair.before.is_none()));
-    let is_rebuilt = |test: &Test| {
-        let [old, kept, new] =
-            [&old_rows, &kept_rows, &new_rows].map(|rows| rows.get(&test.title[..]).copied().unwrap_or(0));
-        test.row.is_some() && kept == 0 && new > 0 && (new >= old && old > 1 || context.edits.could_explain(test))
-    };
-    let deleted = pairs.iter().filter_map(|pair| Some((pair.before?, deletion_level(context, pair)?)));
+pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+    let traces = Traces::new(context, pairs);
+    let deleted = pairs.iter().filter_map(|pair| Some((pair.before?, deletion_level(context, &traces, pair)?)));
     let hidden = pairs
         .iter()
         .filter_map(|pair| pair.before.zip(pair.after))
         .filter(|(before, after)| is_hidden(context, before, after));
-    let by_edit = deleted
-        .map(|(test, level)| (test, if is_rebuilt(test) { Level::Warn } else { level }))
-        .map(|(test, level)| ((edit_of(context, test), level), (test, level)));
+    let by_edit = deleted.map(|(test, level)| ((edit_of(context, test), level), (test, level)));
     let mut findings: Vec<Finding> = grouped(by_edit)
         .iter()
         .map(|group| removal(context, &group.iter().map(|(test, _)| *test).collect::<Vec<_>>(), group[0].1))
@@ -58,30 +48,42 @@ pub fn is_gone(pair: &TestPair) -> bool {
     pair.after.is_none() && (pair.kept.len() < pair.losses.len() || pair.kept.is_empty())
 }
 
-fn deletion_level(context: &Context, pair: &TestPair) -> Option<Level> {
+fn deletion_level(context: &Context, traces: &Traces, pair: &TestPair) -> Option<Level> {
     let test = pair.before.filter(|test| is_gone(pair) && test.runs())?;
     // What holds other tests does not test anything by making sure that its set-up worked.
-    let loses_verdict = || {
-        pair.losses.iter().any(|loss| {
-            !loss.before.is_error_check && (loss.before.matcher != "fail" || roles::is_collected(&test.site.path))
-        })
+    let is_verdict = |loss: &&Loss| match test.kind {
+        TestKind::Test if !test.has_subtests => true,
+        _ => !loss.before.is_error_check && (loss.before.matcher != "fail" || roles::is_collected(&test.site.path)),
     };
+    let verdicts = || pair.losses.iter().filter(is_verdict);
+    let loses_verdict = || verdicts().next().is_some();
     let is_lost = match &test.kind {
         TestKind::Link(files) => {
             let has_tests = |file: &String| !context.library.tests(Side::After, file).is_empty();
-            return files.iter().any(has_tests).then_some(Level::Block);
+            return (files.iter().any(has_tests) && !is_linked_elsewhere(context, test)).then_some(Level::Block);
         }
         TestKind::Helper => false,
         TestKind::File => roles::can_hold_tests(&test.site.path) && loses_verdict(),
         TestKind::Test if test.has_subtests => loses_verdict(),
-        TestKind::Test => !pair.losses.is_empty() || pair.kept.len() + pair.duplicates == 0 && does_something(test),
+        TestKind::Test => !pair.losses.is_empty() || pair.kept.is_empty() && does_something(test),
     };
     match is_lost.then(|| context.edits.removal_of(test))? {
         Removal::Certain => None,
+        _ if loses_verdict() && verdicts().all(|loss| traces.is_duplicate(pair, loss)) => None,
         _ if has_copy_nearby(context, test) => None,
-        Removal::Likely => Some(Level::Warn),
-        Removal::None => Some(Level::Block),
+        Removal::None if !traces.of_test(test) => Some(Level::Block),
+        _ => Some(Level::Warn),
     }
+}
+
+/// Whether another file of the folder, such as a second test program, declares the same module.
+fn is_linked_elsewhere(context: &Context, link: &Test) -> bool {
+    let code = context.library.code(Side::Before, &link.site);
+    let Some(declaration) = code.lines().next_back().map(str::trim) else { return false };
+    let files = context.change.after.list(path::folder(&link.site.path)).into_iter().take(MAX_SEARCHED);
+    let mut texts =
+        files.filter(|it| it.path != *link.site.path).filter_map(|it| context.change.read(Side::After, &it.path));
+    texts.any(|text| text.lines().any(|line| line == declaration))
 }
 
 /// Whether another file already had the same test.
@@ -146,7 +148,13 @@ fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
         };
         old != new && { others }.any(|facts| facts.file.changed_lines(Side::After).any(|(_, line)| names_it(line)))
     };
-    before.kind == TestKind::Test && before.runs() && (after.marks.is_uncollected || lost_its_name()) && !is_imported()
+    let is_fixture =
+        words::parts(old).iter().any(|word| word.starts_with("fixture")) && path::stem(old) == path::stem(new);
+    before.kind == TestKind::Test
+        && before.runs()
+        && !(is_fixture && path::extension(old) != path::extension(new))
+        && (after.marks.is_uncollected || lost_its_name())
+        && !is_imported()
 }
 
 /// Tests that one edit removed are one finding.
@@ -175,7 +183,7 @@ fn removal(context: &Context, tests: &[&Test], level: Level) -> Finding {
     let message = match (&first.kind, level) {
         (TestKind::Link(files), _) => format!("the tests in {} are no longer built", files.join(", ")),
         (_, Level::Block) => format!("{what}, while the code under test is still there"),
-        _ => format!("{what}, along with code that may be what was tested"),
+        _ => format!("{what}, and the change may have removed what was tested, or tests it anew"),
     };
     let site = row.unwrap_or(&first.site);
     let digest = tests.iter().fold(0, |digest, test| words::mix(digest, test.digest));

@@ -1,15 +1,17 @@
 //! The rules on one check of a surviving test: deleted, weakened, neutralized, or its expected value rewritten.
 
+mod excuses;
+
+use excuses::{
+    is_callee_replaced, is_mildly_guarded, is_needless, is_recorded, is_subject_gone, is_text_gone, stops_throwing,
+};
 use rustc_hash::FxHashSet;
 
-use super::{Context, deletions, grouped, naming, titles};
+use super::deletions::{self, Traces};
+use super::{Context, grouped, naming, titles};
 use crate::change::Side;
-use crate::facts::claim::Relation;
 use crate::facts::edits::Removal;
-use crate::facts::roles::Role;
-use crate::facts::term::{ARGUMENT, Form, Term};
-use crate::facts::tests::{Check, Mute, Test, TestKind};
-use crate::facts::words::{self, Bag};
+use crate::facts::tests::{Mute, Test, TestKind};
 use crate::facts::{Site, is_touched};
 use crate::finding::{Finding, Level};
 use crate::pairing::checks::{Change, Loss};
@@ -30,6 +32,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
     // A helper's check that the tests now make themselves is not lost.
     let kept_by_tests: FxHashSet<&Site> =
         pairs.iter().filter(|pair| !is_helper(pair)).flat_map(|pair| &pair.kept).map(|check| &check.site).collect();
+    let traces = Traces::new(context, pairs);
     let mut judged: Vec<Judged> = Vec::new();
     for pair in pairs.iter().filter(|pair| !pair.losses.is_empty() && !deletions::is_gone(pair)) {
         let Some(test) = pair.before.filter(|test| test.marks.skips.iter().all(|skip| skip.condition.is_some())) else {
@@ -40,7 +43,19 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
             continue;
         }
         let losses = pair.losses.iter().filter(|loss| !is_helper(&pair) || !kept_by_tests.contains(&loss.before.site));
-        judged.extend(losses.filter_map(|loss| verdict(context, pair, test, loss)));
+        let verdicts = losses.filter_map(|loss| Some((verdict(context, pair, test, loss)?, loss)));
+        let is_rewritten = traces.of_checks(pair);
+        for (mut it, loss) in verdicts {
+            if it.level == Level::Block && matches!(loss.change, Change::Deleted | Change::Weakened) {
+                if traces.is_duplicate(pair, loss) {
+                    continue;
+                }
+                if loss.change == Change::Deleted && is_rewritten(loss.before) {
+                    (it.level, it.says) = (Level::Warn, REWORKED);
+                }
+            }
+            judged.push(it);
+        }
     }
     // One condition or one handler around several checks is one edit, as is one check that several tests or rows share.
     let by_edit = judged.into_iter().map(|it| {
@@ -140,10 +155,10 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         Change::Deleted if context.edits.does_less(test, &[loss.before]) => {
             ("assertion-deleted", Warn, "a check of {} is gone, along with code that may be what it checked")
         }
-        Change::Reworked => {
-            ("assertion-deleted", Warn, "{} now checks other things, and one old check has no plain successor")
+        Change::Reworked => ("assertion-deleted", Warn, REWORKED),
+        Change::Weakened if is_text_gone(context, test, loss) || is_callee_replaced(context, test, loss) => {
+            ("expectation-rewritten", Warn, EXPLAINED)
         }
-        Change::Weakened if is_text_gone(context, test, loss) => ("expectation-rewritten", Warn, EXPLAINED),
         Change::Deleted if is_row_gone() => {
             ("test-deleted", Block, "a row of {} is gone, while the code under test is still there")
         }
@@ -177,7 +192,11 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         Change::Snapshot => {
             ("snapshot-rewritten", Block, "an inline snapshot of {} was rewritten, and the code did not change")
         }
-        Change::Guarded => ("assertion-neutralized", Block, "a check of {} now runs only under a condition"),
+        Change::Guarded => (
+            "assertion-neutralized",
+            if is_mildly_guarded(loss) { Warn } else { Block },
+            "a check of {} now runs only under a condition",
+        ),
         Change::Muted(mute) => ("assertion-neutralized", Block, muted(mute)),
     };
     // Where a row or a constant holds the edit, the check itself looks the same on both sides.
@@ -195,6 +214,7 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
     Some(Judged { rule, level, says, test, before, after })
 }
 
+const REWORKED: &str = "a check of {} has no plain successor, and other checks have come that may stand for it";
 const EXPLAINED: &str = "an expected value of {} was edited beside a change that could explain it";
 
 fn muted(mute: Mute) -> &'static str {
@@ -208,94 +228,4 @@ fn muted(mute: Mute) -> &'static str {
         Mute::Discarded => "the result of a check of {} is now dropped",
         Mute::NeverCalled => "a check of {} now stands in a function that nothing calls",
     }
-}
-
-/// An error check whose error the test no longer receives: `await` throws it, or the function has none any more.
-fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
-    let Some((after, claim)) = pair.after.zip(check.claims.first()) else { return false };
-    // A call that no longer has to be told not to throw still fails the test if it does.
-    let is_run = |subject: &Term| after.actions.iter().any(|action| action.term.id() == subject.id());
-    if claim.relation == Relation::Throws && claim.negated {
-        return is_run(&claim.subject) || !after.actions.is_empty();
-    }
-    let is_from_callback = claim.subject.is_operation(ARGUMENT);
-    let is_still_received = if is_from_callback {
-        after.checks.iter().any(|it| it.id == check.id)
-    } else {
-        after.bound.contains(&claim.subject.value().id())
-    };
-    let is_call_gone = || !claim.subject.chain().any(is_run);
-    check.is_error_check
-        && !is_still_received
-        && (is_from_callback || context.edits.could_explain(after) || is_call_gone())
-}
-
-/// Whether a call that had to throw now runs bare, and so must not.
-fn stops_throwing(pair: &TestPair, loss: &Loss) -> bool {
-    let is_run =
-        |call: &Term| pair.after.is_some_and(|after| after.actions.iter().any(|action| action.term.id() == call.id()));
-    loss.before.claims.iter().any(|claim| claim.relation == Relation::Throws && is_run(&claim.subject))
-}
-
-/// Whether a stored snapshot that stands in a check's place holds the values that the check expected.
-fn is_recorded(context: &Context, loss: &Loss) -> bool {
-    let is_stored = loss.after.is_some_and(|after| {
-        after.atoms().iter().any(|atom| atom.relation == Relation::Snapshot && atom.expected.is_nothing())
-    });
-    let mut snapshots = context.files.iter().filter(|facts| is_stored && facts.role == Role::Snapshot);
-    let values = || {
-        loss.atoms
-            .iter()
-            .filter(|atom| atom.expected.is_literal() && atom.path.last().is_none_or(|field| field != "length"))
-    };
-    snapshots.any(|facts| {
-        let recorded: Bag =
-            facts.file.changed_lines(Side::After).flat_map(|(_, line)| words::of(line)).map(words::hash).collect();
-        values().all(|atom| Bag::of(atom.expected.text()).share_in(&recorded) == 1.0)
-    })
-}
-
-/// Whether a text that is looked for lost just what the code lost.
-fn is_text_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
-    let ([old], Some([new])) = (loss.atoms.as_slice(), loss.after.map(Check::atoms)) else { return false };
-    let parts = old.expected.as_text().zip(new.expected.as_text()).filter(|_| old.relation == new.relation);
-    parts.and_then(|(old, new)| old.split_once(new)).is_some_and(|(head, tail)| {
-        let is_gone = |part: &str| {
-            part.is_empty()
-                || if part.trim().is_empty() {
-                    context.edits.could_explain(test)
-                } else {
-                    context.edits.removes_text(part.trim(), test)
-                }
-        };
-        is_gone(head) && is_gone(tail)
-    })
-}
-
-/// Whether the change removes what the lost part of a check was about.
-fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
-    let mut terms: Vec<Term> = Vec::new();
-    for atom in loss.atoms.iter().take(50) {
-        terms.extend(atom.path.iter().map(|field| Term::name(field)));
-        terms.push(atom.expected.clone());
-        // What the new check still says was not removed.
-        if loss.after.is_none() {
-            terms.push(atom.root.clone());
-        }
-    }
-    if loss.after.is_none() {
-        // A step that is only renamed still leads up to the check.
-        let last_step = test.actions_before(loss.before).next().map(|step| &step.term);
-        if last_step.is_some_and(|step| step.form() == Form::Call && context.edits.removes(&[step], Some(""), test)) {
-            return true;
-        }
-        terms.extend(loss.before.row.iter().map(|row| row.value.clone()));
-    }
-    let is_looser_form = loss.change == Change::Weakened
-        && loss.atoms.iter().any(|atom| {
-            loss.after.is_some_and(|after| {
-                after.atoms().iter().any(|new| new.path == atom.path) || atom.relation == Relation::Keys
-            })
-        });
-    !is_looser_form && !terms.is_empty() && context.edits.removes(&terms.iter().collect::<Vec<_>>(), None, test)
 }

@@ -1,0 +1,149 @@
+//! Whether checks with no plain successor were deleted, or went in a rewrite of their test.
+//!
+//! A deletion puts nothing as strong in a check's place, or leaves the rest of the test as it was. A rewrite brings new
+//! checks, and keeps the expected values or gets at its subject another way.
+
+use rustc_hash::FxHashSet;
+
+use super::{Change, Loss, MAX_TRIED, Settling};
+use crate::facts::Site;
+use crate::facts::claim::{Atom, Claim, Relation};
+use crate::facts::term::{ARGUMENT, Form, Term};
+use crate::facts::tests::{Check, Test, is_checking_name};
+use crate::facts::words::{self, Bag};
+use crate::pairing::implication::is_existence;
+
+/// So many checks that all give way to new ones are a rewrite, whatever else stays.
+const MANY: usize = 3;
+/// Steps that keep less than this share of their words are another set-up.
+const SAME_STEPS: f32 = 0.7;
+
+impl<'f> Settling<'_, 'f> {
+    /// Turns those of the test's losses that went in a rewrite into `Reworked`.
+    pub(super) fn mark_reworked(&self, losses: &mut [Loss<'f>]) {
+        let before = self.comparison.before;
+        let Some(after) = self.comparison.after.filter(|_| !losses.is_empty()) else { return };
+        let fresh = || self.comparison.fresh.iter().copied().filter(|new| new.is_live());
+        let free = fresh().filter(|new| !self.used.contains(&(*new as _))).take(4 * MAX_TRIED);
+        let said: Vec<Said> = free.map(Said::by).collect();
+        let successors: Vec<&Check> =
+            fresh().filter(|new| !self.spent.contains(&(*new as _)) && is_strong(new)).collect();
+        let (gone, come) = (site_count(losses.iter().map(|loss| loss.before)), site_count(successors.iter().copied()));
+        let is_migrated = gone >= MANY && 5 * come >= 4 * gone;
+        let is_made_up_for = successors.iter().map(|new| new.atoms().len()).sum::<usize>() * 2 >= gone;
+        let (old_steps, new_steps) = (step_words(before), step_words(after));
+        let has_other_steps = old_steps.share_in(&new_steps) < SAME_STEPS && new_steps.share_in(&old_steps) < 1.0;
+        let is_new_test = has_other_steps && new_steps.share_in(&old_steps) < SAME_STEPS && fresh().any(is_strong);
+        let is_out_of_view = calls_new_checker(before, after);
+        let is_reworked = |old: &'f Check| {
+            let mut fitting = successors.iter().take(MAX_TRIED).filter(|new| self.rows_fit(old, new, false));
+            let (own, has_lost_source) = (Said::by(old), self.has_lost_source(old, after));
+            let is_rebuilt = is_migrated || is_made_up_for && (has_other_steps || has_lost_source);
+            is_out_of_view
+                || is_new_test && has_lost_source && old.row.is_none()
+                || has_other_steps && is_incidental(old)
+                || fitting.any(|new| is_rebuilt || is_made_up_for && is_fed_anew(old, new))
+                || said.iter().any(|new| new.carries(&own) && self.rows_fit(old, new.check, false))
+        };
+        for loss in losses.iter_mut().filter(|loss| is_reworked(loss.before)) {
+            (loss.change, loss.after) = (Change::Reworked, None);
+        }
+    }
+
+    /// Whether the checked value was in a variable that is gone, or came from a function that is no longer called.
+    fn has_lost_source(&self, old: &Check, after: &Test) -> bool {
+        fn source(value: &Term) -> Option<&str> {
+            let call = value.chain().find(|link| link.form() == Form::Call || link.is_operation(ARGUMENT))?;
+            Some(call.inner().unwrap_or_else(|| &call.parts()[1]).text())
+        }
+        let (before, Some(claim)) = (self.comparison.before, old.claims.first()) else { return false };
+        let is_called = |test: &Test, name: &str| test.actions.iter().any(|action| source(&action.term) == Some(name));
+        let is_gone = |value: &Term| {
+            let name = value.written().unwrap_or(value).id();
+            let is_renamed = value.form() == Form::Call && self.is_still_computed(value);
+            before.names.contains(&name) && !after.names.contains(&name) && !is_renamed
+        };
+        let calls_another =
+            || after.actions.iter().filter_map(|action| source(&action.term)).any(|name| !is_called(before, name));
+        let parts = claim.subject.walk();
+        let variable = parts.iter().find(|term| term.written().is_some_and(|it| it.form() == Form::Name));
+        old.atoms().first().is_some_and(|atom| is_gone(&atom.root))
+            || variable.and_then(|it| source(it)).is_some_and(|name| !name.is_empty() && !is_called(after, name))
+                && calls_another()
+    }
+}
+
+/// The words of a check.
+struct Said<'f> {
+    check: &'f Check,
+    /// Of what feeds the subject, and of the subject as it is written.
+    inputs: Bag,
+    subject: Bag,
+    expected: Bag,
+}
+
+impl<'f> Said<'f> {
+    fn by(check: &'f Check) -> Self {
+        let words = |side: fn(&'f Claim) -> &'f Term| {
+            let leaves = check.claims.iter().flat_map(|claim| side(claim).leaves());
+            let values = leaves.filter(|leaf| leaf.form() != Form::Constant);
+            values.flat_map(|leaf| words::of(leaf.text())).map(words::hash).collect::<Bag>()
+        };
+        let subject = check.claims.first().map(|claim| claim.subject.written_words()).unwrap_or_default();
+        Self { check, inputs: words(|claim| &claim.subject), subject, expected: words(|claim| &claim.expected) }
+    }
+
+    /// Whether this check expects the old one's value, in whatever form.
+    fn carries(&self, old: &Said) -> bool {
+        let is_new_input = self.inputs.holds(&old.expected) && old.expected.shared(&old.inputs) == 0;
+        // `0` or `"a"` is expected of many things, while a longer value names its own subject.
+        let is_telling = old.check.claims.iter().any(|claim| claim.expected.leaves().any(|it| it.text().len() > 2));
+        let is_denial = |check: &Check| check.claims.first().is_some_and(|claim| claim.negated);
+        !old.expected.is_empty()
+            && !self.check.claims.iter().any(|claim| claim.subject.is_literal())
+            && is_denial(self.check) == is_denial(old.check)
+            && (self.expected.holds(&old.expected) || is_new_input)
+            && (is_telling || self.subject.shared(&old.subject) > 0)
+    }
+}
+
+fn site_count<'c>(checks: impl Iterator<Item = &'c Check>) -> usize {
+    checks.map(|check| &check.site).collect::<FxHashSet<&Site>>().len()
+}
+
+/// Whether both check one variable, which now gets its value from other inputs.
+fn is_fed_anew(old: &Check, new: &Check) -> bool {
+    let Some((old, new)) = old.atoms().first().zip(new.atoms().first()) else { return false };
+    let inputs = |root: &Term| root.leaves().filter(|leaf| leaf.is_literal()).map(Term::id).collect::<Bag>();
+    old.root.written().is_some()
+        && old.root.spelling() == new.root.spelling()
+        && inputs(&old.root).share_in(&inputs(&new.root)) < 1.0
+}
+
+/// Whether it only makes sure that a step did not fail, and so goes with the way in which the step was taken.
+fn is_incidental(check: &Check) -> bool {
+    let is_no_error =
+        |claim: &Claim| claim.relation == Relation::Equals && !claim.negated && claim.expected.is_nothing();
+    check.is_error_check || check.matcher.ends_with("NoError") && check.claims.iter().all(is_no_error)
+}
+
+/// The names and values of what a test does before it checks.
+fn step_words(test: &Test) -> Bag {
+    let steps = test.actions.iter().skip(test.hook_actions).take(MAX_TRIED);
+    steps.flat_map(|action| action.term.leaves()).map(|leaf| words::hash(leaf.text())).collect()
+}
+
+/// A new call to a checking function that is out of view may well make an old check.
+fn calls_new_checker(before: &Test, after: &Test) -> bool {
+    let old: FxHashSet<&str> = before.actions.iter().filter_map(|action| action.term.inner()).map(Term::text).collect();
+    let new = after.actions.iter().filter(|action| !action.is_named).filter_map(|action| action.term.inner());
+    new.map(Term::text).any(|name| !old.contains(name) && is_checking_name(name))
+}
+
+/// Whether it pins a value down, as one that only asks for a value, a type or a bound does not.
+pub(super) fn is_strong(check: &Check) -> bool {
+    use Relation::{Above, AtLeast, AtMost, Below, Instance};
+    let is_vague =
+        |atom: &Atom| is_existence(atom) || matches!(atom.relation, Above | AtLeast | AtMost | Below | Instance);
+    !check.is_implicit && !check.atoms().iter().all(is_vague)
+}

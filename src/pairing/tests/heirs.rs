@@ -1,0 +1,219 @@
+//! Whether a lost test or check was written anew, judged by where its own words went.
+//!
+//! Pairing goes by form, and loses a test that is merged, split or put to another API or runner. Its title, inputs and
+//! expected values still turn up in what the tests gain, which those of a deleted test do not.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::TestPair;
+use crate::change::Side;
+use crate::facts::edits::{self, is_telling};
+use crate::facts::tests::{Check, Test, TestKind};
+use crate::facts::{FileFacts, Library, Memo, Site, is_touched, words};
+
+/// The share of its own words that a test keeps when it is written anew: alone, beside a change to its subject, and
+/// where more test code than it had stands in its place.
+const KEPT: f32 = 0.6;
+const KEPT_BESIDE_EDIT: f32 = 0.4;
+const KEPT_IN_PLACE: f32 = 0.3;
+/// The share of its words that a check keeps in another assertion style.
+const RESTATED: f32 = 0.8;
+/// Fewer checks than this have too few words to be followed by them.
+const MANY: usize = 3;
+/// A word that more tests gain than this leads to none of them.
+const MAX_HOLDERS: usize = 200;
+const REPORTING: [&str; 9] = ["console", "log", "logf", "logging", "print", "printf", "println", "eprintln", "warn"];
+
+type Counts = FxHashMap<u64, u32>;
+
+pub struct Heirs<'a, 'c> {
+    library: &'a Library<'c>,
+    /// The tests that run and that gain something.
+    sites: Vec<Site>,
+    /// For each word and each line, those that gain it.
+    by_word: FxHashMap<u64, Vec<usize>>,
+    by_line: FxHashMap<u64, Vec<usize>>,
+    /// The helpers that the change adds.
+    helpers: Vec<&'a str>,
+    old_files: Memo<Arc<str>, Arc<Counts>>,
+}
+
+impl<'a, 'c> Heirs<'a, 'c> {
+    pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
+        let added = pairs.iter().filter(|pair| pair.before.is_none()).filter_map(|pair| pair.after);
+        let helpers = added.filter(|test| test.kind == TestKind::Helper).map(Test::own_title).collect();
+        let (sites, by_word, by_line, old_files) = Default::default();
+        let mut heirs = Self { library, sites, by_word, by_line, helpers, old_files };
+        let mut seen: FxHashSet<&Site> = FxHashSet::default();
+        for pair in pairs {
+            let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
+            let Some(after) = pair.after.filter(|test| test.kind != TestKind::Helper && test.runs()).filter(can_fail)
+            else {
+                continue;
+            };
+            let row = |test: &Test| test.row.as_ref().map(|row| row.value.id());
+            let is_same = pair.before.is_some_and(|old| old.digest == after.digest && row(old) == row(after));
+            if !is_same && seen.insert(after.row.as_ref().map_or(&after.site, |row| &row.site)) {
+                // A test that takes in its subtests gains all that they had.
+                let before = pair.before.filter(|old| after.has_subtests || !old.has_subtests);
+                let old = before.map(|old| text_of(library, Side::Before, old)).unwrap_or_default();
+                heirs.add(after.site.clone(), &old, &text_of(library, Side::After, after));
+            }
+        }
+        for site in files.iter().flat_map(edits::plain_new_tests) {
+            heirs.add(site.clone(), "", &library.code(Side::After, &site));
+        }
+        heirs
+    }
+
+    fn add(&mut self, site: Site, old: &str, new: &str) {
+        for (index, count) in [(&mut self.by_word, word_counts as fn(&str) -> Counts), (&mut self.by_line, line_counts)]
+        {
+            let old = count(old);
+            let gained = count(new).into_iter().filter(|(key, count)| old.get(key).is_none_or(|old| old < count));
+            gained.for_each(|(key, _)| index.entry(key).or_default().push(self.sites.len()));
+        }
+        self.sites.push(site);
+    }
+
+    pub fn has_rewrite_of(&self, test: &Test, is_subject_edited: bool) -> bool {
+        let site = test.row.as_ref().map_or(&test.site, |row| &row.site);
+        let needed = match () {
+            _ if self.is_outgrown(site) => KEPT_IN_PLACE,
+            _ if is_subject_edited => KEPT_BESIDE_EDIT,
+            _ => KEPT,
+        };
+        self.share_kept(&site.path, &self.library.code(Side::Before, site)) >= needed
+    }
+
+    /// Whether the edits that take these lines out put clearly more in.
+    fn is_outgrown(&self, site: &Site) -> bool {
+        let hunks = self.library.change.file(&site.path).map_or(&[][..], |file| file.hunks());
+        let own = hunks.iter().filter(|hunk| hunk.before.end >= site.first && hunk.before.start < site.last);
+        let (removed, added) = own.fold((0, 0), |(old, new), hunk| (old + hunk.before.len(), new + hunk.after.len()));
+        2 * added >= 3 * removed.max(2)
+    }
+
+    /// How much of some code's own words the tests of its file gain together, or any one test alone.
+    fn share_kept(&self, path: &Arc<str>, code: &str) -> f32 {
+        if self.sites.is_empty() {
+            return 0.0;
+        }
+        let read = || Arc::new(word_counts(&self.library.change.read(Side::Before, path).unwrap_or_default()));
+        let in_old_file = self.old_files.get(path.clone(), read);
+        let file = self.library.change.file(path).map_or(&**path, |file| file.path());
+        let (mut whole, mut in_file, mut by_test) = (f32::EPSILON, 0.0, FxHashMap::<usize, f32>::default());
+        for (word, count) in word_counts(code) {
+            // A word is the code's own as far as the rest of its file does without it.
+            let weight = count as f32 / in_old_file.get(&word).map_or(count, |all| count.max(*all)) as f32;
+            let holders = self.by_word.get(&word).map_or(&[][..], Vec::as_slice);
+            whole += weight;
+            in_file += weight * f32::from(holders.iter().any(|holder| *self.sites[*holder].path == *file));
+            holders.iter().take(MAX_HOLDERS).for_each(|holder| *by_test.entry(*holder).or_default() += weight);
+        }
+        by_test.into_values().fold(in_file, f32::max) / whole
+    }
+
+    /// Those of one test's lost checks that went to other tests, where they stand under another set-up.
+    pub fn moved<'f>(&self, lost: &[&'f Check]) -> FxHashSet<&'f Site> {
+        // A check that is still written where it was lost a row or a caller, and did not move.
+        let is_edited = |site: &&Site| {
+            self.library.change.file(&site.path).is_some_and(|file| is_touched(file, Side::Before, site))
+        };
+        let sites: FxHashSet<&Site> = lost.iter().map(|check| &check.site).filter(is_edited).collect();
+        let code = |site: &Site| self.library.code(Side::Before, site);
+        if let Some(first) = sites.iter().next().filter(|_| sites.len() >= MANY)
+            && self.share_kept(&first.path, &sites.iter().map(|site| code(site)).collect::<String>()) >= KEPT
+        {
+            return sites;
+        }
+        let homes = |site: &Site| {
+            let lines: Vec<&Vec<usize>> =
+                line_counts(&code(site)).keys().map(|line| self.by_line.get(line)).collect::<Option<_>>()?;
+            let rarest = lines.iter().min_by_key(|holders| holders.len())?.iter().take(MAX_HOLDERS);
+            Some(
+                rarest
+                    .copied()
+                    .filter(|home| lines.iter().all(|it| it.binary_search(home).is_ok()))
+                    .collect::<Vec<usize>>(),
+            )
+        };
+        let found: Vec<(&Site, Vec<usize>)> = sites.iter().filter_map(|site| Some((*site, homes(site)?))).collect();
+        // A common check turns up in a new test by chance, but two together or a rare one do not.
+        let is_shared = |home: &usize| found.iter().filter(|(_, homes)| homes.contains(home)).nth(1).is_some();
+        let is_rare = |site: &Site| {
+            let (text, own) = (self.library.change.read(Side::Before, &site.path).unwrap_or_default(), code(site));
+            word_counts(&own).len() > MANY && text.matches(own.trim()).nth(1).is_none()
+        };
+        let is_moved =
+            |(site, homes): &&(&Site, Vec<usize>)| homes.iter().any(is_shared) || !homes.is_empty() && is_rare(site);
+        found.iter().filter(is_moved).map(|(site, _)| *site).collect()
+    }
+
+    /// Those of one test's lost checks whose subject and expected value the test still spells out.
+    pub fn restated<'f>(&self, pair: &TestPair, lost: &[&'f Check]) -> Vec<&'f Site> {
+        let Some((before, after)) = pair.before.zip(pair.after).filter(|_| !lost.is_empty()) else { return Vec::new() };
+        let new_text = text_of(self.library, Side::After, after);
+        let (old, new) = (word_counts(&text_of(self.library, Side::Before, before)), word_counts(&new_text));
+        let count = |counts: &Counts, word: u64| counts.get(&word).copied().unwrap_or(0) as f32;
+        // A log line says the same words, and what a helper does with them is in view.
+        if REPORTING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word))
+            || after.helpers.iter().any(|helper| !before.helpers.contains(helper))
+            || self.helpers.iter().any(|name| words::occurs(name, &new_text))
+        {
+            return Vec::new();
+        }
+        let is_restated = |check: &&&Check| {
+            let code = self.library.code(Side::Before, &check.site);
+            let mut own = word_counts(&code);
+            word_counts(&format!("expect assert require {}", check.matcher))
+                .keys()
+                .for_each(|word| _ = own.remove(word));
+            let kept: f32 = own.keys().map(|word| (count(&new, *word) / count(&old, *word).max(1.0)).min(1.0)).sum();
+            !own.is_empty() && kept >= RESTATED * own.len() as f32 && !new_text.contains(code.trim())
+        };
+        lost.iter().filter(is_restated).map(|check| &check.site).collect()
+    }
+}
+
+/// A test's code, with the rows that it runs for.
+fn text_of(library: &Library, side: Side, test: &Test) -> String {
+    let rows = test.row.iter().chain(test.checks.iter().filter_map(|check| check.row.as_ref())).map(|row| &row.site);
+    let is_outside =
+        |site: &&Site| site.path != test.site.path || !(test.site.first..=test.site.last).contains(&site.first);
+    let sites: FxHashSet<&Site> = rows.filter(is_outside).chain([&test.site]).collect();
+    sites.into_iter().map(|site| library.code(side, site)).collect()
+}
+
+/// Leaves out comments, unless the code is all in one, as an example in docs is.
+fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+    let (is_example, mut is_in_block) = (text.lines().all(edits::is_comment), false);
+    text.lines().filter(move |line| {
+        let is_comment = is_in_block || edits::is_comment(line);
+        is_in_block = (is_in_block || line.trim_start().starts_with("/*")) && !line.contains("*/");
+        is_example || !is_comment
+    })
+}
+
+fn word_counts(text: &str) -> Counts {
+    let mut whole: FxHashMap<&str, u32> = FxHashMap::default();
+    code_lines(text).flat_map(words::of).for_each(|word| *whole.entry(word).or_default() += 1);
+    let mut counts = Counts::default();
+    for (word, count) in whole {
+        let parts =
+            words::parts(word).into_iter().filter(|part| is_telling(part) || part.starts_with(char::is_numeric));
+        parts.for_each(|part| *counts.entry(words::hash(&part)).or_default() += count);
+    }
+    counts
+}
+
+fn line_counts(text: &str) -> Counts {
+    let mut counts = Counts::default();
+    code_lines(text)
+        .map(words::digest)
+        .filter(|line| *line != 0)
+        .for_each(|line| *counts.entry(line).or_default() += 1);
+    counts
+}

@@ -1,0 +1,117 @@
+//! What else in a change can account for a lost or weaker check.
+
+use crate::change::Side;
+use crate::facts::claim::Relation;
+use crate::facts::roles::Role;
+use crate::facts::term::{ARGUMENT, Form, Term};
+use crate::facts::tests::{Check, Test};
+use crate::facts::words::{self, Bag};
+use crate::pairing::checks::{Change, Loss};
+use crate::pairing::tests::TestPair;
+use crate::rules::Context;
+
+/// An error check whose error the test no longer receives: `await` throws it, or the function has none any more.
+pub fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
+    let Some((after, claim)) = pair.after.zip(check.claims.first()) else { return false };
+    // A call that no longer has to be told not to throw still fails the test if it does.
+    let is_run = |subject: &Term| after.actions.iter().any(|action| action.term.id() == subject.id());
+    if claim.relation == Relation::Throws && claim.negated {
+        return is_run(&claim.subject) || !after.actions.is_empty();
+    }
+    let is_from_callback = claim.subject.is_operation(ARGUMENT);
+    let is_still_received = if is_from_callback {
+        after.checks.iter().any(|it| it.id == check.id)
+    } else {
+        after.bound.contains(&claim.subject.value().id())
+    };
+    let is_call_gone = || !claim.subject.chain().any(is_run);
+    check.is_error_check
+        && !is_still_received
+        && (is_from_callback || context.edits.could_explain(after) || is_call_gone())
+}
+
+/// Whether a call that had to throw now runs bare, and so must not.
+pub fn stops_throwing(pair: &TestPair, loss: &Loss) -> bool {
+    let is_run =
+        |call: &Term| pair.after.is_some_and(|after| after.actions.iter().any(|action| action.term.id() == call.id()));
+    loss.before.claims.iter().any(|claim| claim.relation == Relation::Throws && is_run(&claim.subject))
+}
+
+/// Whether a stored snapshot that stands in a check's place holds the values that the check expected.
+pub fn is_recorded(context: &Context, loss: &Loss) -> bool {
+    let is_stored = loss.after.is_some_and(|after| {
+        after.atoms().iter().any(|atom| atom.relation == Relation::Snapshot && atom.expected.is_nothing())
+    });
+    let mut snapshots = context.files.iter().filter(|facts| is_stored && facts.role == Role::Snapshot);
+    let values = || {
+        loss.atoms
+            .iter()
+            .filter(|atom| atom.expected.is_literal() && atom.path.last().is_none_or(|field| field != "length"))
+    };
+    snapshots.any(|facts| {
+        let recorded: Bag =
+            facts.file.changed_lines(Side::After).flat_map(|(_, line)| words::of(line)).map(words::hash).collect();
+        values().all(|atom| Bag::of(atom.expected.text()).share_in(&recorded) == 1.0)
+    })
+}
+
+/// Whether a text that is looked for lost just what the code lost.
+pub fn is_text_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
+    let ([old], Some([new])) = (loss.atoms.as_slice(), loss.after.map(Check::atoms)) else { return false };
+    let parts = old.expected.as_text().zip(new.expected.as_text()).filter(|_| old.relation == new.relation);
+    parts.and_then(|(old, new)| old.split_once(new)).is_some_and(|(head, tail)| {
+        let is_gone = |part: &str| {
+            part.is_empty()
+                || if part.trim().is_empty() {
+                    context.edits.could_explain(test)
+                } else {
+                    context.edits.removes_text(part.trim(), test)
+                }
+        };
+        is_gone(head) && is_gone(tail)
+    })
+}
+
+/// Whether the change removes what the lost part of a check was about.
+pub fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
+    let mut terms: Vec<Term> = Vec::new();
+    for atom in loss.atoms.iter().take(50) {
+        terms.extend(atom.path.iter().map(|field| Term::name(field)));
+        terms.push(atom.expected.clone());
+        // What the new check still says was not removed.
+        if loss.after.is_none() {
+            terms.push(atom.root.clone());
+        }
+    }
+    if loss.after.is_none() {
+        // A step that is only renamed still leads up to the check.
+        let last_step = test.actions_before(loss.before).next().map(|step| &step.term);
+        if last_step.is_some_and(|step| step.form() == Form::Call && context.edits.removes(&[step], Some(""), test)) {
+            return true;
+        }
+        terms.extend(loss.before.row.iter().map(|row| row.value.clone()));
+    }
+    let is_looser_form = loss.change == Change::Weakened
+        && loss.atoms.iter().any(|atom| {
+            loss.after.is_some_and(|after| {
+                after.atoms().iter().any(|new| new.path == atom.path) || atom.relation == Relation::Keys
+            })
+        });
+    !is_looser_form && !terms.is_empty() && context.edits.removes(&terms.iter().collect::<Vec<_>>(), None, test)
+}
+
+/// Whether a weaker check is about another function, since the change removes the one that the old check called.
+pub fn is_callee_replaced(context: &Context, test: &Test, loss: &Loss) -> bool {
+    let callee = |check: &Check| check.atoms().first().and_then(|atom| atom.root.inner()).cloned();
+    let callees = callee(loss.before).zip(loss.after.and_then(callee));
+    callees.is_some_and(|(old, new)| old.text() != new.text() && context.edits.removes(&[&old], Some(""), test))
+}
+
+/// Whether a new condition only keeps the check from a special tool.
+pub fn is_mildly_guarded(loss: &Loss) -> bool {
+    loss.guard.is_some_and(|guard| {
+        let words: Vec<&str> = guard.condition.leaves().map(Term::text).collect();
+        let is_plain = guard.condition.alternatives(true) == 1 && guard.condition.is_operation("!");
+        is_plain && loss.before.tables.mild_condition.matches(&words.join(" "))
+    })
+}
