@@ -193,6 +193,11 @@ impl Hunk {
             Side::After => &self.after,
         }
     }
+
+    /// The same, to index with.
+    pub fn range(&self, side: Side) -> Range<usize> {
+        self.lines(side).start as usize..self.lines(side).end as usize
+    }
 }
 
 /// At least one side exists, and the sides differ.

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::modules::Modules;
+use super::reading::{self, Declarations};
 use super::roles::{self, Role, Roles};
 use super::syntax::{Document, Refusal};
 use super::tests::{self, Test};
-use super::{Site, pack, reading};
+use super::{Site, pack};
 use crate::change::{Change, Side, path};
 use crate::config::Config;
 
@@ -79,7 +80,7 @@ impl<'c> Library<'c> {
     /// A file parsed for its helpers. Its tests may be left out.
     pub fn helpers(&self, side: Side, file: &str) -> Option<Arc<Document>> {
         let side = self.side_of(side, file);
-        self.helpers.get((side, file.to_owned()), || self.with_tests(side, file, &|_| false))
+        self.helpers.get((side, file.to_owned()), || self.with_tests(side, file, &|_| false, Declarations::All))
     }
 
     /// An untouched file is the same on both sides, and is read once.
@@ -104,9 +105,15 @@ impl<'c> Library<'c> {
         }
     }
 
-    fn with_tests(&self, side: Side, file: &str, is_wanted: &dyn Fn(&str) -> bool) -> Option<Arc<Document>> {
+    fn with_tests(
+        &self,
+        side: Side,
+        file: &str,
+        is_wanted: &dyn Fn(&str) -> bool,
+        declarations: Declarations,
+    ) -> Option<Arc<Document>> {
         let (text, grammar) = (self.change.read(side, file)?, pack::grammar_of(file)?);
-        reading::only_tests(file, &text, grammar, &|_, text| is_wanted(text))
+        reading::only_tests(file, &text, grammar, &|_, text| is_wanted(text), declarations)
             .or_else(|| self.parsed(side, file).ok()?)
     }
 
@@ -116,7 +123,7 @@ impl<'c> Library<'c> {
             .change
             .read(side, file)
             .filter(|text| is_wanted(text))
-            .and_then(|_| self.with_tests(side, file, is_wanted));
+            .and_then(|_| self.with_tests(side, file, is_wanted, Declarations::Used));
         document.map(|document| tests::extract(&document, side, self, &|_| false)).unwrap_or_default()
     }
 

@@ -25,9 +25,10 @@ use rayon::prelude::*;
 pub use library::{Library, Memo};
 use markers::{Marker, ProjectRules};
 use pack::Grammar;
-use reading::Reading;
+use reading::{Declarations, Reading};
 use roles::{Role, Roles};
-use syntax::outline::{Lines, Outline};
+use syntax::outline::Lines;
+use syntax::plain_tests::Deferred;
 use syntax::{Document, Refusal};
 use tests::{Test, TestKind};
 
@@ -53,8 +54,8 @@ pub struct FileFacts<'c> {
     pub after: SideFacts,
     /// Why it was not judged, and whether that fails the run.
     pub refusal: Option<(String, bool)>,
-    /// The lines of the new tests that are not parsed yet.
-    deferred: Vec<Lines>,
+    /// The new tests that are not parsed yet.
+    deferred: Vec<Deferred>,
 }
 
 #[derive(Default)]
@@ -139,15 +140,13 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
         Err(refusal) => return refused(facts, &refusal.to_string()),
     };
     let read_side = |side: Side| {
-        let Reading { document: Some(document), tests_start, focus } = &readings[side as usize] else {
+        let reading = &readings[side as usize];
+        let Some(document) = &reading.document else {
             return SideFacts::default();
         };
         let is_hidden = roles[side as usize] == Some(Role::Generated) && side == Side::After;
         let mut markers = markers::extract(document, roles[side as usize].unwrap_or(role));
-        let lines = |site: &Site| site.first as usize - 1..site.last as usize;
-        markers.retain(|it| {
-            focus.as_ref().is_none_or(|focus| it.site.first as usize > *tests_start || focus.touches(&lines(&it.site)))
-        });
+        markers.retain(|marker| reading.covers(&marker.site));
         SideFacts {
             tests: if holds_tests && !is_hidden { tests_of(file, role, side, document, library) } else { Vec::new() },
             markers,
@@ -184,9 +183,9 @@ fn read(
         let is_all_tests = is_test || holds_tests && grammar.pack.syntax().starts.inline_tests.is_none();
         reading::partial(file, grammar, is_all_tests, may_defer)
     });
-    if let Some((readings, deferred)) = partial {
-        facts.deferred = deferred;
-        return Ok(readings);
+    if let Some(partial) = partial {
+        facts.deferred = partial.deferred;
+        return Ok(partial.sides);
     }
     let (before, after) =
         rayon::join(|| reading::whole(file, Side::Before, library), || reading::whole(file, Side::After, library));
@@ -207,17 +206,17 @@ impl FileFacts<'_> {
         !self.deferred.is_empty()
     }
 
-    /// Parses the deferred tests whose text `is_wanted` accepts.
-    pub fn read_deferred(&mut self, library: &Library, is_wanted: &dyn Fn(&str) -> bool) {
+    /// Parses the deferred tests that `is_wanted` accepts, by the line of their title and their text.
+    pub fn read_deferred(&mut self, library: &Library, is_wanted: &dyn Fn(&str, &str) -> bool) {
         let Some(grammar) = pack::grammar_of(self.file.path()).filter(|_| self.has_deferred()) else { return };
         let (path, text) = (self.file.path(), self.file.text(Side::After));
-        let outline = Outline::new(text, grammar.pack.syntax());
-        let wanted: Vec<&Lines> = self.deferred.iter().filter(|lines| is_wanted(outline.text_of(lines))).collect();
+        let is_wanted = |test: &&Deferred| is_wanted(&text[test.heading.clone()], &text[test.bytes.clone()]);
+        let wanted: Vec<&Lines> = self.deferred.iter().filter(is_wanted).map(|test| &test.lines).collect();
         let holds_wanted = |lines: &Lines| {
             wanted.get(wanted.partition_point(|it| it.end <= lines.start)).is_some_and(|it| it.start < lines.end)
         };
         let parse = || {
-            reading::only_tests(path, text, grammar, &|lines, _| holds_wanted(lines))
+            reading::only_tests(path, text, grammar, &|lines, _| holds_wanted(lines), Declarations::Used)
                 .or_else(|| library.parsed(Side::After, path).ok()?)
         };
         if let Some(document) = (!wanted.is_empty()).then(parse).flatten() {

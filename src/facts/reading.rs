@@ -4,91 +4,131 @@ use std::sync::Arc;
 
 use super::pack::Grammar;
 use super::syntax::outline::{Lines, Marked, Outline};
-use super::syntax::{Document, Refusal, focus, fold, plain_tests};
-use super::{Library, SIDES, markers};
-use crate::change::{ChangedFile, Side};
+use super::syntax::plain_tests::Deferred;
+use super::syntax::{Document, Refusal, focus, fold, import_edits, plain_tests, untouched};
+use super::{Library, SIDES, Site, markers, words};
+use crate::change::{ChangedFile, Hunk, Side};
 
 /// One side of a file, parsed.
+#[derive(Default)]
 pub struct Reading {
     /// `None` where nothing on this side can matter.
     pub document: Option<Arc<Document>>,
-    /// Markers above this line count only on the lines of `focus`; the rest of that part is not all there.
-    pub tests_start: usize,
-    pub focus: Option<Marked>,
+    /// The lines that are all there with what they rest on. `None` stands for all that the document has.
+    complete: Option<Marked>,
+}
+
+/// Both sides of a file without what the change cannot affect.
+#[derive(Default)]
+pub struct Partial {
+    pub sides: [Reading; 2],
+    /// The new tests that were left for later.
+    pub deferred: Vec<Deferred>,
+}
+
+impl Reading {
+    pub fn covers(&self, site: &Site) -> bool {
+        self.complete.as_ref().is_none_or(|lines| lines.touches(&(site.first as usize - 1..site.last as usize)))
+    }
 }
 
 pub fn whole(file: &ChangedFile, side: Side, library: &Library) -> Result<Reading, Refusal> {
     let document = file.version(side).map(|version| library.parsed(side, &version.path)).transpose()?.flatten();
-    Ok(Reading { document, tests_start: 0, focus: None })
+    Ok(Reading { document, complete: None })
 }
 
-/// Both sides without what the change cannot affect, and the new tests that were left for later. `None` if that does not prove safe.
-pub fn partial(
-    file: &ChangedFile,
-    grammar: &'static Grammar,
-    is_test: bool,
-    may_defer: bool,
-) -> Option<([Reading; 2], Vec<Lines>)> {
+/// What is left out of the test code of each side.
+#[derive(Default)]
+struct TestFolds {
+    folds: [Vec<Lines>; 2],
+    deferred: Vec<Deferred>,
+    /// Whether what is left holds an edit.
+    is_edited: bool,
+}
+
+/// `None` if leaving things out does not prove safe.
+pub fn partial(file: &ChangedFile, grammar: &'static Grammar, is_all_tests: bool, may_defer: bool) -> Option<Partial> {
     let (syntax, tables) = (grammar.pack.syntax(), grammar.pack.markers());
-    // Where code far from the edits matters, the file is read like a test file: statement by statement.
-    let needs_whole_file = !is_test && markers::needs_whole_file(file);
-    let folds_source = !is_test && !needs_whole_file && markers::needs_declarations(file, tables);
-    let is_test = is_test || needs_whole_file || folds_source;
-    let unread = || Reading { document: None, tests_start: 0, focus: None };
-    let is_quiet = |outlines: &[Outline; 2], focus: &[Marked; 2]| {
-        focus.iter().zip(outlines).all(|(focus, outline)| !focus.touches(&(0..outline.lines.len() + 1)))
-    };
-    if !is_test && syntax.starts.inline_tests.is_none() {
-        let starts = SIDES.map(|side| Outline::new(file.text_through_edits(side), syntax));
-        if is_quiet(&starts, &focus::lines(file, &starts, tables)) {
-            return Some(([unread(), unread()], Vec::new()));
-        }
-    }
-    let outlines = SIDES.map(|side| Outline { tolerates_errors: !is_test, ..Outline::new(file.text(side), syntax) });
-    let tests_start = outlines.each_ref().map(|outline| if is_test { 0 } else { outline.inline_tests_start() });
-    let mut folds: [Vec<Lines>; 2] = Default::default();
-    let focus = (!is_test).then(|| focus::lines(file, &outlines, tables));
-    let has_tests = tests_start.iter().zip(&outlines).any(|(start, outline)| *start < outline.lines.len());
-    if !has_tests && focus.as_ref().is_some_and(|focus| is_quiet(&outlines, focus)) {
-        return Some(([unread(), unread()], Vec::new()));
-    }
-    if Document::is_embedded(file.path(), grammar) {
+    if !is_all_tests && markers::needs_whole_file(file) {
         return None;
     }
-    for (side, focus) in focus.iter().flatten().enumerate() {
-        focus::fold_around(&outlines[side], 0..tests_start[side], focus, tables, &mut folds[side]);
+    let needs_declarations = !is_all_tests && markers::needs_declarations(file, tables);
+    // Where only the edits themselves can be markers, the text after the last one is not even outlined.
+    let is_local = !is_all_tests && !needs_declarations && syntax.starts.inline_tests.is_none();
+    let outline_of = |text| Outline { tolerates_errors: !is_all_tests, ..Outline::new(text, syntax) };
+    let mut outlines =
+        SIDES.map(|side| outline_of(if is_local { file.text_through_edits(side) } else { file.text(side) }));
+    let mut focus = if is_all_tests { Default::default() } else { focus::lines(file, &outlines, tables) };
+    if needs_declarations {
+        focus::add_declarations(file, &outlines, tables, &mut focus);
     }
-    let sides = SIDES.map(|side| fold::Side {
-        folds_source,
-        ..fold::Side::new(&outlines[side as usize], file, side, tests_start[side as usize])
-    });
-    if is_test && file.before.is_some() && fold::only_sorts_imports(&sides) {
-        return Some(([unread(), unread()], Vec::new()));
+    let has_focus = focus.iter().any(|lines| !lines.is_empty());
+    if is_local && has_focus {
+        outlines = SIDES.map(|side| outline_of(file.text(side)));
     }
-    folds.iter_mut().zip(fold::untouched_tests(file, &sides)).for_each(|(folds, tests)| folds.extend(tests));
-    let deferred = if may_defer { plain_tests::find(&sides[1], tables) } else { Vec::new() };
-    folds[1].extend_from_slice(&deferred);
-    folds[1].sort_by_key(|lines| lines.start);
-    if is_test && folds.iter().all(Vec::is_empty) {
+    let test_parts =
+        outlines.each_ref().map(|outline| if is_all_tests { vec![outline.all()] } else { outline.inline_tests() });
+    let TestFolds { folds: [old, new], deferred, is_edited } =
+        fold_tests(file, &outlines, &test_parts, grammar, may_defer);
+    if !has_focus && !is_edited {
+        return Some(Partial { deferred, ..Partial::default() });
+    }
+    if Document::is_embedded(file.path(), grammar) || is_all_tests && old.is_empty() && new.is_empty() {
         return None;
     }
-    let parse = |side: Side| {
-        let (outline, folds) = (&outlines[side as usize], &folds[side as usize]);
-        let edits_tests = (0..2).any(|side| {
-            sides[side].edits.touches(&(tests_start[side].saturating_sub(1)..outlines[side].lines.len() + 1))
-                && tests_start[side] < outlines[side].lines.len()
-        });
-        let is_needed =
-            is_test || edits_tests || focus.as_ref().is_some_and(|focus| focus[side as usize].touches(&outline.all()));
-        match file.version(side).filter(|_| is_needed) {
-            Some(version) => outline.parse_without(folds, &version.path, grammar).map(Some),
-            None => Some(None),
-        }
+    let read = |side: Side, mut folds: Vec<Lines>| {
+        let (outline, focus, tests) = (&outlines[side as usize], &focus[side as usize], &test_parts[side as usize]);
+        let Some(version) = file.version(side).filter(|_| is_edited || !focus.is_empty()) else {
+            return Some(Reading::default());
+        };
+        let marked = Marked::new(outline.lines.len(), focus.iter().cloned());
+        outline.between(tests).for_each(|source| focus::fold_around(outline, source, &marked, tables, &mut folds));
+        let document = outline.parse_without(&fold::merged(folds), &version.path, grammar)?;
+        let complete = (!is_all_tests).then(|| Marked::new(outline.lines.len(), focus.iter().chain(tests).cloned()));
+        Some(Reading { document: Some(document), complete })
     };
-    let (before, after) = rayon::join(|| parse(Side::Before), || parse(Side::After));
-    let [old_focus, new_focus] = focus.map_or([None, None], |focus| focus.map(Some));
-    let before = Reading { document: before?, tests_start: tests_start[0], focus: old_focus };
-    Some(([before, Reading { document: after?, tests_start: tests_start[1], focus: new_focus }], deferred))
+    let (before, after) = rayon::join(|| read(Side::Before, old), || read(Side::After, new));
+    Some(Partial { sides: [before?, after?], deferred })
+}
+
+fn fold_tests(
+    file: &ChangedFile,
+    outlines: &[Outline; 2],
+    parts: &[Vec<Lines>; 2],
+    grammar: &Grammar,
+    may_defer: bool,
+) -> TestFolds {
+    if parts.iter().all(Vec::is_empty) {
+        return TestFolds::default();
+    }
+    let edits = |hunks: &[Hunk], side: Side| Marked::edits(outlines[side as usize].lines.len(), hunks, side);
+    let mut after = untouched::Side::new(&outlines[1], edits(file.hunks(), Side::After), &parts[1]);
+    let plain = if may_defer { plain_tests::find(&after, grammar.pack.markers()) } else { Default::default() };
+    // An edit that only adds such tests leaves the suite around them as it was.
+    let is_deferred = Marked::new(outlines[1].lines.len(), plain.folds.iter().cloned());
+    let is_written =
+        |line: &usize| !outlines[1].lines[*line].code.is_empty() && is_deferred.count(&(*line..line + 1)) == 0;
+    let matters = |hunk: &&Hunk| !hunk.before.is_empty() || hunk.range(Side::After).any(|line| is_written(&line));
+    let hunks: Vec<Hunk> = file.hunks().iter().filter(matters).cloned().collect();
+    after.edits = edits(&hunks, Side::After);
+    let sides = [untouched::Side::new(&outlines[0], edits(&hunks, Side::Before), &parts[0]), after];
+    let is_used = |name: &str| words::occurs(name, outlines[0].text);
+    // An attribute above inline tests decides whether they run.
+    let is_beside_edit = |side: usize| {
+        parts[side].iter().any(|part| part.start > 0 && sides[side].edits.touches(&(part.start - 1..part.start + 1)))
+    };
+    let is_edited = !import_edits::are_idle(&sides, &is_used) || (0..2).any(is_beside_edit);
+    let mut folds = untouched::folds(file.hunks(), &sides, &plain.folds);
+    folds[1].extend(plain.folds);
+    TestFolds { folds, deferred: plain.tests, is_edited }
+}
+
+/// Which declarations a file is parsed with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Declarations {
+    All,
+    /// Those that the wanted tests lead to.
+    Used,
 }
 
 /// A file with only the tests that `is_wanted` accepts, by their lines and their text.
@@ -97,11 +137,19 @@ pub fn only_tests(
     text: &str,
     grammar: &'static Grammar,
     is_wanted: &dyn Fn(&Lines, &str) -> bool,
+    declarations: Declarations,
 ) -> Option<Arc<Document>> {
     let outline = Outline::new(text, grammar.pack.syntax());
-    let statements =
-        fold::statements(&outline, outline.all(), &|span| is_wanted(&span.lines, outline.text_of(&span.lines)), 0);
+    let is_wanted = |lines: &Lines| is_wanted(lines, outline.text_of(lines));
+    let statements = fold::statements(&outline, outline.all(), &|span| is_wanted(&span.lines), 0);
     let mut folds: Vec<Lines> = Vec::new();
-    fold::unwanted_tests(&statements, &|lines| is_wanted(lines, outline.text_of(lines)), &mut folds);
-    (!folds.is_empty()).then(|| outline.parse_without(&folds, path, grammar))?
+    fold::unwanted_tests(&statements, &is_wanted, &mut folds);
+    if declarations == Declarations::Used {
+        // The source around inline tests is not walked.
+        let tests = outline.inline_tests();
+        let source = outline.between(&tests).filter(|_| !tests.is_empty()).flat_map(|part| outline.statements(part));
+        folds.extend(source.map(|span| span.lines).filter(|lines| !is_wanted(lines)));
+        folds.extend(fold::unused_declarations(&outline, &statements, &folds, &|lines| !is_wanted(lines)));
+    }
+    (!folds.is_empty()).then(|| outline.parse_without(&fold::merged(folds), path, grammar))?
 }

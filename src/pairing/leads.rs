@@ -5,6 +5,8 @@ use rayon::prelude::*;
 use super::checks::Comparison;
 use super::tests::{partners, title_words};
 use crate::change::{Side, path};
+use crate::facts::claim::Relation;
+use crate::facts::term::Term;
 use crate::facts::tests::{Check, Test};
 use crate::facts::words::{self, Bag};
 use crate::facts::{FileFacts, Library};
@@ -15,12 +17,12 @@ const SMALL_CHANGE: usize = 30;
 /// Trying more leads than this on each new test costs more than parsing it.
 const MAX_LEADS: usize = 600;
 
-/// The literals of a check's subject and set-up that its test spells out. Any test that makes the check has them too.
+/// The literals of a check and of its set-up that its test spells out. Any test that makes the check has them too.
 pub fn needles(test: &Test, check: &Check, text: &str) -> Bag {
     let steps = test.actions_before(check).filter(|action| !action.is_named).take(1).map(|action| &action.term);
     let leaves = check.claims.iter().map(|claim| &claim.subject).chain(steps).flat_map(|term| term.leaves());
     let (literals, names): (Vec<_>, Vec<_>) = leaves.partition(|leaf| leaf.is_literal());
-    let spelled = |terms: &[&crate::facts::term::Term]| -> Bag {
+    let spelled = |terms: &[&Term]| -> Bag {
         terms
             .iter()
             .take(24)
@@ -29,9 +31,14 @@ pub fn needles(test: &Test, check: &Check, text: &str) -> Bag {
             .map(words::hash)
             .collect()
     };
-    Some(spelled(&literals))
-        .filter(|bag| !bag.is_empty())
+    let inputs = Some(spelled(&literals)).filter(|bag| !bag.is_empty());
+    let exact = check.claims.iter().filter(|claim| claim.relation == Relation::Equals && !claim.negated);
+    let values: Vec<&Term> = exact.map(|claim| &claim.expected).filter(|value| value.as_text().is_some()).collect();
+    inputs
         .unwrap_or_else(|| spelled(&names[names.len().saturating_sub(1)..]))
+        .iter()
+        .chain(spelled(&values).iter())
+        .collect()
 }
 
 struct Lead {
@@ -95,11 +102,10 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
     files.par_iter_mut().filter(|_| !leads.is_empty()).for_each(|facts| {
         let path = facts.file.path();
         if leads.len() > MAX_LEADS {
-            return facts.read_deferred(library, &|_| true);
+            return facts.read_deferred(library, &|_, _| true);
         }
-        facts.read_deferred(library, &|text| {
-            let (held, title) =
-                (Bag::of(text), title_words(text.lines().find(|line| line.contains('(')).unwrap_or("")));
+        facts.read_deferred(library, &|heading, text| {
+            let (held, title) = (Bag::of(text), title_words(heading));
             leads.iter().any(|lead| {
                 let needed = if lead.file == path { SIMILAR_TITLE } else { 0.7 };
                 let has_title = lead

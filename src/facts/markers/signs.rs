@@ -2,14 +2,23 @@
 
 use super::stubs::PROSE;
 use crate::change::{ChangedFile, Side};
-use crate::facts::SIDES;
 use crate::facts::pack::{MarkerTables, Pattern};
 use crate::facts::syntax::outline::{Lines, Outline};
 
-/// The lines that show a sign, in order. Some signs count only where they are taken out.
+/// The lines that show a sign. Some signs count only where they are taken out.
 pub fn signs(outline: &Outline, within: Lines, tables: &MarkerTables, is_removed: bool) -> Vec<usize> {
     let removed = is_removed.then_some(&tables.signs_when_removed);
-    lines_with(outline, within, tables, [&tables.signs, &tables.signs_in_source].into_iter().chain(removed))
+    let mut lines = lines_with(
+        outline,
+        within.clone(),
+        tables,
+        [&tables.signs, &tables.signs_in_source].into_iter().chain(removed),
+    );
+    // A stub that is taken out may come back in another file.
+    if is_removed && outline.text_of(&within).contains("mplement") {
+        lines.extend(within.filter(|line| may_be_stub(outline.lines[*line].code)));
+    }
+    lines
 }
 
 /// The same in test code, where fewer things are markers.
@@ -64,9 +73,9 @@ pub fn needs_declarations(file: &ChangedFile, tables: &MarkerTables) -> bool {
 
 /// Whether an edit may be a stub, which any subclass in the file could excuse.
 pub fn needs_whole_file(file: &ChangedFile) -> bool {
-    let is_stub = |side: Side| {
-        file.changed_lines(side)
-            .any(|(_, line)| line.contains("mplement") && PROSE.unimplemented.matches_any_case(line))
-    };
-    SIDES.into_iter().any(is_stub)
+    file.changed_lines(Side::After).any(|(_, line)| may_be_stub(line))
+}
+
+fn may_be_stub(line: &str) -> bool {
+    line.contains("mplement") && PROSE.unimplemented.matches_any_case(line)
 }

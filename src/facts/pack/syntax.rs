@@ -21,6 +21,9 @@ pub struct SyntaxTables {
     pub line_comment: String,
     /// The quote of strings that may span lines.
     pub long_quote: String,
+    /// What stands before that quote where a backslash escapes nothing.
+    pub raw_prefix: Option<String>,
+    pub nested_comments: bool,
     /// Whether indentation, not a closing bracket, ends a block.
     pub indented_blocks: bool,
     /// Whether a block's last expression is its value.
@@ -38,11 +41,17 @@ pub struct SyntaxTables {
 pub struct Starts {
     pub test: Vec<String>,
     pub suite: Vec<String>,
+    /// Loops and conditions, which may stand around tests.
+    pub wrapper: Vec<String>,
+    /// What follows the name of a macro that makes a test.
+    pub test_macro: Option<String>,
     pub import: Vec<String>,
     /// Lines that belong to the statement below them.
     pub decorator: Vec<String>,
     /// Keywords that come before a declared name.
     pub declaration: Names,
+    /// Declarations that count although no code names them.
+    pub run_by_name: Names,
     /// Words that make a statement beside the tests act on all of them.
     pub far_reaching: Names,
     /// Parts of the names of values that checks rest on.
@@ -50,6 +59,8 @@ pub struct Starts {
     /// Tests, suites and checks in their simplest forms, and words that rule those out.
     pub plain_test: Vec<String>,
     pub plain_check: Vec<String>,
+    /// Calls that fail a test, and so are checks under a condition.
+    pub plain_failure: Vec<String>,
     pub unplain: Names,
     /// Text that shows that a source file holds tests.
     pub tests_in_source: Vec<String>,

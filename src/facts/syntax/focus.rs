@@ -1,7 +1,7 @@
 //! Which lines of edited source could hold a marker, and what must be parsed to understand them.
 
 use super::outline::{Lines, Marked, Outline};
-use crate::change::{ChangedFile, Side};
+use crate::change::{ChangedFile, Hunk, Side};
 use crate::facts::pack::MarkerTables;
 use crate::facts::{SIDES, markers, words};
 
@@ -9,12 +9,16 @@ use crate::facts::{SIDES, markers, words};
 const MIN_FOLDED_BLOCK: usize = 6;
 /// A hunk of at most this many lines is looked at whole on both sides, if at all.
 const SMALL_HUNK: usize = 8;
+/// A flag's name, or a condition's branch, stands at most this many lines from the sign.
+const SHORT_REACH: usize = 2;
+/// Flags that are computed from flags are followed to this many names.
+const MAX_NAMES: usize = 16;
 
 /// For each side, the lines at the edits that show a sign of a marker, and the matching places on the other side.
-pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables) -> [Marked; 2] {
+pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables) -> [Vec<Lines>; 2] {
     let mut marked: [Vec<Lines>; 2] = Default::default();
     for hunk in file.hunks() {
-        let ranges = SIDES.map(|side| hunk.lines(side).start as usize..hunk.lines(side).end as usize);
+        let ranges = SIDES.map(|side| hunk.range(side));
         let signs = SIDES.map(|side| {
             let (outline, edited) = (&outlines[side as usize], &ranges[side as usize]);
             // A directive or a `catch` just beside an edit may cover other code now.
@@ -45,7 +49,54 @@ pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables)
             });
         }
     }
-    [0, 1].map(|side| Marked::new(outlines[side].lines.len(), marked[side].iter().cloned()))
+    marked
+}
+
+/// Adds the statements that declare a test flag or an alias, or that use one, unless no edit comes near them.
+pub fn add_declarations(
+    file: &ChangedFile,
+    outlines: &[Outline; 2],
+    tables: &MarkerTables,
+    focus: &mut [Vec<Lines>; 2],
+) {
+    let found = outlines.each_ref().map(|outline| declarations_and_uses(outline, tables));
+    let marked = [0, 1].map(|side| Marked::new(outlines[side].lines.len(), found[side].iter().cloned()));
+    let is_near =
+        |hunk: &&Hunk| SIDES.into_iter().any(|side| marked[side as usize].touches(&with_neighbours(hunk.range(side))));
+    let edits: Vec<&Hunk> = file.hunks().iter().filter(is_near).collect();
+    for (side, found) in SIDES.into_iter().zip(found).filter(|_| !edits.is_empty()) {
+        focus[side as usize].extend(found.into_iter().chain(edits.iter().map(|hunk| hunk.range(side))));
+    }
+}
+
+fn with_neighbours(lines: Lines) -> Lines {
+    lines.start.saturating_sub(1)..lines.end + 1
+}
+
+fn declarations_and_uses(outline: &Outline, tables: &MarkerTables) -> Vec<Lines> {
+    let declaration = &outline.tables.starts.declaration;
+    let declared_name = |line: usize| {
+        let mut words = words::of(outline.lines[line].code);
+        let is_assigned = outline.lines[line].code.contains(" = ") && outline.lines[line].indent == 0;
+        (is_assigned || words.clone().next().is_some_and(|word| declaration.has(word)))
+            .then(|| words.find(|word| !declaration.has(word)))?
+    };
+    let mut open: Vec<usize> = tables.whole_file_signs.starts(outline.text).map(|at| outline.line_at(at)).collect();
+    let (mut found, mut names): (Vec<Lines>, Vec<&str>) = Default::default();
+    while let Some(line) = open.pop() {
+        // The line may go on from the one above, or be all that a small function holds.
+        let head = (line.saturating_sub(SHORT_REACH)..=line).rev().find(|line| declared_name(*line).is_some());
+        let alias = outline.lines[line].code.rsplit_once(" as ").and_then(|(_, alias)| words::of(alias).next());
+        for name in [head.and_then(declared_name), alias].into_iter().flatten() {
+            if !names.contains(&name) && names.len() < MAX_NAMES {
+                names.push(name);
+                open.extend(words::find(name, outline.text).map(|at| outline.line_at(at)));
+            }
+        }
+        let end = outline.statement_end(line).max(line + 1 + SHORT_REACH).min(outline.lines.len());
+        found.push(line.saturating_sub(SHORT_REACH)..end);
+    }
+    found
 }
 
 /// Adds the statements that hold no marked line to `folds`, in order.

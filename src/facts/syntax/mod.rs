@@ -6,10 +6,12 @@
 mod embedded;
 pub mod focus;
 pub mod fold;
+pub mod import_edits;
 mod kinds;
 mod lower;
 pub mod outline;
 pub mod plain_tests;
+pub mod untouched;
 
 use std::ops::Range;
 use std::sync::Arc;

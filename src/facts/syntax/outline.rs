@@ -38,6 +38,13 @@ pub struct Line<'t> {
     pub is_prose: bool,
 }
 
+impl Line<'_> {
+    /// Whether it starts with code, and not inside a string or a comment.
+    pub fn is_code(&self) -> bool {
+        !self.code.is_empty() && !self.is_prose && self.indent != INSIDE
+    }
+}
+
 /// One statement, with the comments and decorators above it.
 #[derive(Clone)]
 pub struct Span {
@@ -64,10 +71,7 @@ impl Marked {
     }
 
     pub fn edits(line_count: usize, hunks: &[Hunk], side: Side) -> Self {
-        Self::new(
-            line_count,
-            hunks.iter().map(|hunk| hunk.lines(side)).map(|lines| lines.start as usize..lines.end as usize),
-        )
+        Self::new(line_count, hunks.iter().map(|hunk| hunk.range(side)))
     }
 
     /// How many of these lines are marked.
@@ -90,21 +94,35 @@ impl<'t> Outline<'t> {
         let ends = memchr::memchr_iter(b'\n', text.as_bytes())
             .map(|at| at + 1)
             .chain((!text.ends_with('\n') && !text.is_empty()).then_some(text.len()));
-        let (mut start, mut in_string, mut in_docstring, mut in_comment) = (0, false, false, false);
+        let (mut start, mut in_string, mut in_docstring, mut comment_depth) = (0, false, false, 0);
+        // The number of `#` that close a raw string.
+        let mut raw: Option<usize> = None;
         let line_of = |end: usize| {
             let line = &text[start..end];
-            let code = line.trim_ascii_start();
+            let (code, in_comment) = (line.trim_ascii_start(), comment_depth > 0);
             let indent = if in_string || in_comment { INSIDE } else { line.len() - code.len() };
             let is_comment = !in_string
                 && (in_comment
                     || words::starts(code, &tables.line_comment)
                     || !tables.indented_blocks && words::starts(code, "/*"));
             in_docstring = if in_string { in_docstring } else { tables.indented_blocks && words::starts(code, quote) };
-            in_comment = is_comment && (in_comment || code.starts_with("/*")) && !code.contains("*/");
+            if is_comment && (in_comment || code.starts_with("/*")) {
+                let opened = if tables.nested_comments { code.matches("/*").count() } else { usize::from(!in_comment) };
+                comment_depth = (comment_depth + opened).saturating_sub(code.matches("*/").count());
+            }
             let mut code_start = start;
             while let Some(at) = quotes.next_if(|at| *at < end) {
-                let is_escaped = text.as_bytes()[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
-                if !is_comment && !is_escaped && (in_string || !ends_in_literal(&text[code_start..at], tables)) {
+                let (above, below) = (&text.as_bytes()[..at], &text.as_bytes()[at + quote.len()..]);
+                let last = |wanted: u8| above.iter().rev().take_while(|byte| **byte == wanted).count();
+                let counts = match raw.filter(|_| in_string) {
+                    Some(hashes) => below.iter().take_while(|byte| **byte == b'#').count() >= hashes,
+                    None => last(b'\\') % 2 == 0 && (in_string || !ends_in_literal(&text[code_start..at], tables)),
+                };
+                if counts && !is_comment {
+                    let prefix = tables.raw_prefix.as_ref();
+                    raw = prefix
+                        .filter(|prefix| above[..at - last(b'#')].ends_with(prefix.as_bytes()))
+                        .map(|_| last(b'#'));
                     (in_string, code_start) = (!in_string, at + quote.len());
                 }
             }
@@ -142,16 +160,47 @@ impl<'t> Outline<'t> {
         starts.iter().any(|start| words::starts(self.lines[line].code, start))
     }
 
-    /// The line on which a source file's inline tests begin, or else its end.
-    pub fn inline_tests_start(&self) -> usize {
-        let Some(start) = &self.tables.starts.inline_tests else { return self.lines.len() };
-        let is_start = |line: &Line| {
-            line.indent == 0
-                && line.code.starts_with(start)
-                && !line.code.contains("cfg_attr")
-                && words::occurs("test", line.code)
+    /// The test code in a source file, in order: what an attribute or a comment makes a test, or builds only for tests.
+    pub fn inline_tests(&self) -> Vec<Lines> {
+        let starts = &self.tables.starts;
+        let Some(condition) = &starts.inline_tests else { return Vec::new() };
+        let is_mark = |line: usize| {
+            let Line { code, indent, .. } = self.lines[line];
+            let is_condition =
+                || words::starts(code, condition) && words::occurs("test", code) && !code.contains("not(test");
+            indent == 0 && (is_condition() || self.starts_with(line, &starts.test))
         };
-        self.lines.iter().position(is_start).unwrap_or(self.lines.len())
+        let Some(first) = self.all().find(|line| is_mark(*line)) else { return Vec::new() };
+        let is_preface = |line: &usize| self.lines[*line].is_prose || self.starts_with(*line, &starts.decorator);
+        let spans = self.statements(first - (0..first).rev().take_while(is_preface).count()..self.lines.len());
+        spans.into_iter().filter(|span| (span.lines.start..=span.head).any(is_mark)).map(|span| span.lines).collect()
+    }
+
+    /// The runs of lines that lie outside these, which are in order.
+    pub fn between(&self, parts: &[Lines]) -> impl Iterator<Item = Lines> {
+        let starts = std::iter::once(0).chain(parts.iter().map(|lines| lines.end));
+        let ends = parts.iter().map(|lines| lines.start).chain([self.lines.len()]);
+        starts.zip(ends).map(|(start, end)| start..end).filter(|lines| !lines.is_empty())
+    }
+
+    /// Whether a line goes on with a statement of this indentation.
+    fn continues(&self, line: usize, indent: usize) -> bool {
+        let Line { code, indent: own_indent, .. } = self.lines[line];
+        let is_label = || code.strip_suffix(':').is_some_and(|name| words::of(name).next() == Some(name));
+        own_indent > indent
+            || code.starts_with([')', ']', '}', '{', '.', '|', '?', ':', '>'])
+            || CONTINUATIONS.iter().any(|start| words::starts(code, start))
+            || code == "where"
+            || !self.tables.indented_blocks && is_label()
+    }
+
+    /// The line after the statement that starts on this one.
+    pub fn statement_end(&self, head: usize) -> usize {
+        let goes_on = |line: &usize| {
+            self.lines[*line].code.is_empty()
+                || self.lines[*line].indent >= self.lines[head].indent && self.continues(*line, self.lines[head].indent)
+        };
+        head + 1 + (head + 1..self.lines.len()).take_while(goes_on).count()
     }
 
     pub fn statements(&self, within: Lines) -> Vec<Span> {
@@ -161,10 +210,7 @@ impl<'t> Outline<'t> {
             let indent = self.lines[first].indent;
             let (mut head, mut last) = (first, first);
             while let Some(&line) = written.peek() {
-                let Line { code, indent: own_indent, .. } = self.lines[line];
-                let continues = own_indent > indent
-                    || code.starts_with([')', ']', '}', '{', '.', '|', '?', ':', '>'])
-                    || CONTINUATIONS.iter().any(|start| words::starts(code, start));
+                let (own_indent, continues) = (self.lines[line].indent, self.continues(line, indent));
                 let is_preface = self.lines[head].is_prose && !self.lines[head].code.starts_with('"')
                     || self.starts_with(head, &self.tables.starts.decorator);
                 if !continues && !is_preface {
