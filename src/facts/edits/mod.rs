@@ -118,7 +118,7 @@ pub fn plain_new_tests(facts: &FileFacts) -> impl Iterator<Item = Site> {
     };
     let is_parsed =
         |site: &Site| facts.after.tests.iter().any(|test| (site.first..=site.last).contains(&test.site.first));
-    facts.deferred.iter().map(site).filter(move |site| !is_parsed(site))
+    facts.deferred.iter().map(move |test| site(&test.lines)).filter(move |site| !is_parsed(site))
 }
 
 /// Whether a file is code that a test sees only by importing it.
