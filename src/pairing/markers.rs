@@ -75,6 +75,10 @@ fn reaction(it: &Placed) -> Option<Reaction> {
     if let Detail::Handler { reaction, .. } = it.marker.detail { Some(reaction) } else { None }
 }
 
+fn is_one_line(it: &Placed) -> bool {
+    it.marker.site.first == it.marker.site.last
+}
+
 fn features(it: &Placed) -> Vec<u64> {
     if it.marker.detail == (Detail::Annotation { loosened: None }) {
         return Vec::new();
@@ -98,7 +102,15 @@ fn similarity(old: &Placed, new: &Placed) -> Option<f32> {
             let is_narrowed =
                 same_file && new.marker.words.len() > 2 && new.marker.words.share_in(&old.marker.words) > 0.8;
             alike = if is_narrowed { 1.0 } else { alike + 0.1 };
-        } else if alike < 0.6 && old_calls.shared(calls) == 0 {
+        } else if alike
+            < if old_calls.shared(calls) == 0 {
+                0.6
+            } else if is_one_line(old) {
+                0.5
+            } else {
+                0.0
+            }
+        {
             // Another reaction to the errors of other code is another handler.
             return None;
         }

@@ -7,7 +7,7 @@ use crate::change::{ChangedFile, Side, path};
 use crate::facts::markers::{Demand, Detail, Marker, Reaction};
 use crate::facts::roles::Role;
 use crate::facts::term::Term;
-use crate::facts::{SIDES, Site, settings, words};
+use crate::facts::{SIDES, Site, pack, settings, words};
 use crate::finding::{Finding, Level};
 use crate::pairing::markers::{MarkerPair, Placed};
 
@@ -139,14 +139,11 @@ fn squeezed_code<'t>(lines: impl Iterator<Item = &'t str>) -> String {
     lines.filter(|line| !is_comment(line)).flat_map(words::of).collect()
 }
 
-/// Whether one of these pieces of code stood, before the change, where this now stands.
-fn replaces_any(file: &ChangedFile, site: &Site, pieces: &[String]) -> bool {
-    let mut hunks =
-        file.hunks().iter().filter(|hunk| hunk.after.start <= site.last && hunk.after.end + 1 >= site.first);
-    let Some(first) = hunks.next() else { return false };
-    let (start, end) = (first.before.start as usize, hunks.next_back().unwrap_or(first).before.end as usize);
-    let old = squeezed_code(file.text(Side::Before).lines().take(end).skip(start));
-    pieces.iter().any(|piece| old.contains(piece))
+/// The lines that stood, before the change, where this now stands.
+fn replaced_lines<'f>(file: &'f ChangedFile, site: &Site) -> impl Iterator<Item = &'f str> {
+    let hunks = file.hunks().iter().filter(|hunk| hunk.after.start < site.last && hunk.after.end >= site.first);
+    let (start, end) = (hunks.clone().map(|it| it.before.start).min(), hunks.map(|it| it.before.end).max());
+    file.text(Side::Before).lines().take(end.unwrap_or(0) as usize).skip(start.unwrap_or(0) as usize)
 }
 
 /// Whether another source file of the change extends a class, and defines the method.
@@ -163,17 +160,11 @@ fn is_supplied_by_subclass(context: &Context, file: &ChangedFile, class: &str, m
     sources.map(|it| it.file.text(Side::After)).any(|text| text.lines().any(extends) && text.lines().any(defines))
 }
 
-/// Whether the change only writes a discard in front of a call whose result was already unused.
+/// Whether errors are values here, and the code that stood at this place did nothing about any.
 fn was_dropped_before(file: &ChangedFile, site: &Site) -> bool {
-    let lines = || file.text(Side::After).lines().skip(site.first as usize - 1);
-    let Some((_, start)) = lines().next().and_then(|line| line.split_once("_ = ")) else { return false };
-    let rest = lines().take((site.last - site.first) as usize + 1).skip(1);
-    let statement: Vec<&str> = std::iter::once(start).chain(rest).map(str::trim).collect();
-    let old: Vec<&str> = file.text(Side::Before).lines().map(str::trim).collect();
-    let hunk = file.hunks().iter().find(|hunk| hunk.after.contains(&(site.first - 1)));
-    hunk.is_some_and(|hunk| {
-        hunk.before.clone().any(|line| old.get(line as usize..).is_some_and(|it| it.starts_with(&statement)))
-    })
+    let tables = pack::grammar_of(file.path()).map(|grammar| grammar.pack.markers());
+    tables
+        .is_some_and(|tables| tables.blank_discards && !replaced_lines(file, site).any(|it| tables.heeding.matches(it)))
 }
 
 fn is_expected_by_old_test(
@@ -220,8 +211,9 @@ fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Fin
     let Detail::Handler { reaction, guarded, callees, .. } = &new.marker.detail else { return None };
     let is_around_old_code = || {
         let (file, site) = (new.file, &new.marker.site);
-        let is_old =
-            holds_old_code(file, guarded) || (replaces_any(file, site, callees) && holds_old_code(file, callees));
+        let old = squeezed_code(replaced_lines(file, site));
+        let is_respelled = callees.iter().any(|callee| old.contains(callee)) && holds_old_code(file, callees);
+        let is_old = is_respelled || holds_old_code(file, guarded);
         is_old && !was_dropped_before(file, site)
     };
     let (level, says) = match (old.and_then(reaction_of), *reaction) {

@@ -173,6 +173,9 @@ impl Scan<'_> {
             Kind::Return => self.tables.blank_discards && (uses_error(node) || gives_error(node)),
             _ => false,
         };
+        // What a second attempt does about its own failure is that handler's reaction.
+        let is_in_inner_handler =
+            |node: Node| node.ancestors().take_while(|it| it.index > body.index).any(|it| it.kind() == Kind::Catch);
         let working = self.working(body);
         // A comment after `pass` lies outside an indented block.
         let end = if self.document.pack().syntax().indented_blocks {
@@ -186,7 +189,7 @@ impl Scan<'_> {
                 || body.kind() != Kind::Block && !matches!(it.text(), "()" | "undefined" | "void 0")
         };
         match () {
-            _ if body.descendants().any(raises) => Reaction::Rethrows,
+            _ if body.descendants().any(|node| raises(node) && !is_in_inner_handler(node)) => Reaction::Rethrows,
             _ if working.iter().any(|statement| passes_on(*statement, &uses_error)) => Reaction::PassesOn,
             _ if !working.iter().all(|statement| self.is_constant(*statement)) => Reaction::Recovers,
             _ if body.statements().into_iter().any(is_logging) || working.iter().any(gives_value) => {

@@ -240,6 +240,9 @@ impl<'d> Scan<'d> {
                 }
                 _ => false,
             });
+        if !is_fallback && is_plain_argument(name) {
+            return;
+        }
         let how = if is_fallback { "falls back to" } else { "is replaced by" };
         let marker = self.add("stub", format!("a real result {how} the made-up `{}`", brief(name.text())), name);
         marker.family = words::hash("fake data");
@@ -253,7 +256,9 @@ fn is_handed_on(name: Node) -> bool {
     let mut is_argument = false;
     for node in std::iter::once(name).chain(name.ancestors()) {
         is_argument |= node.slot() == Slot::Argument;
-        if matches!(node.slot(), Slot::Condition | Slot::Target | Slot::Base) || node.kind() == Kind::Class {
+        if matches!(node.slot(), Slot::Condition | Slot::Target | Slot::Base)
+            || matches!(node.kind(), Kind::Class | Kind::Assert)
+        {
             return false;
         } else if is_statement(&node) {
             return is_argument || node.kind() != Kind::Call || node.document.pack().syntax().tail_values;

@@ -55,6 +55,8 @@ pub struct MarkerTables {
     pub recovering_methods: Names,
     /// Whether assigning to `_` drops an error.
     pub blank_discards: bool,
+    /// Where errors are values: code that does something about one. Without it, a call's error was already dropped.
+    pub heeding: Pattern,
     /// Calls that give no error, or one that nobody needs. They are reported only where it was passed on before.
     pub harmless_discards: Names,
     /// Code that is true in a test run.

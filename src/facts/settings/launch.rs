@@ -146,6 +146,10 @@ impl Follower<'_> {
                 }
             }
             _ if is_tool(words) => {}
+            // A program that is handed a known command runs it.
+            _ if !first.contains(['/', '.']) && inner_command(arguments) == Some(0) && arguments.len() > 1 => {
+                self.command(arguments, call);
+            }
             _ => self.unknown(words, &call),
         }
     }

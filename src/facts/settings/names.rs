@@ -75,6 +75,7 @@ pub struct Names {
     pub(super) default_scripts: BTreeMap<String, String>,
     sample_folders: Words,
     version_files: Words,
+    emitting: Words,
     not_source: Words,
     not_source_at_top: Words,
     not_covered: Words,
@@ -127,6 +128,11 @@ impl Names {
 
     pub fn is_sample(&self, file: &str) -> bool {
         path::folder(file).split('/').any(|folder| self.sample_folders.matches(folder))
+    }
+
+    /// Whether a compiler is run for the files that it writes, not for its verdict.
+    pub fn only_emits(&self, command: &str) -> bool {
+        command.split(' ').any(|word| self.emitting.matches(word)) && !command.contains("--noEmit")
     }
 
     pub fn pins_versions(&self, file: &str) -> bool {

@@ -6,7 +6,7 @@ use super::node::Node;
 use super::tasks::{self, Role, Task};
 use super::tools::{TABLES, Tool};
 use super::{Sheet, arguments, formats, kind_of};
-use crate::change::{State, path};
+use crate::change::{Mode, State, decode, path};
 use crate::facts::modules::Cache;
 
 /// How many files deep one may inherit from another.
@@ -56,11 +56,13 @@ impl Reader {
         })
     }
 
-    /// The file that a relative path in `file` names.
+    /// The file that a relative path in `file` names, through one link.
     fn beside(&self, file: &str, relative: &str) -> Option<String> {
         let place = path::join(path::folder(file), relative.starts_with('.').then_some(relative)?);
         let candidates = ["", ".json", ".ts", ".js", ".mjs", ".cjs", ".mts"].map(|ending| format!("{place}{ending}"));
-        candidates.into_iter().find(|candidate| self.state.file(candidate).is_some())
+        let found = candidates.iter().find_map(|candidate| self.state.file(candidate))?;
+        let target = || found.with_bytes(|bytes| path::join(path::folder(&found.path), &decode(bytes)));
+        if found.mode == Mode::Symlink { target() } else { Some(found.path.clone()) }
     }
 
     /// A document laid over those that its `key` names.

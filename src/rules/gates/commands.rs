@@ -5,7 +5,7 @@ use super::compare::{Comparison, MEASURE, View};
 use super::loosening::{Loosening, quoted};
 use super::moves::Moves;
 use crate::change::{Side, path};
-use crate::facts::settings::{Force, Kind, Looser, Run, Sheet, Site, tool};
+use crate::facts::settings::{Force, Kind, Looser, NAMES, Run, Sheet, Site, tool};
 
 /// Runs that can stand in for each other.
 pub struct Pool<'a> {
@@ -50,9 +50,9 @@ impl Pool<'_> {
         let count = |runs: &[Run], new: &Run| runs.iter().filter(|it| is_same_tool(it, new)).count();
         // Work that could not be followed may now be done in the open, and a tool may be given more to do.
         let takes_on_more = |new: &Run| {
-            is_fresh(new)
-                && new.kind == old.kind
-                && (old.tool.kind == Kind::Any || count(self.after, new) > count(self.before, new))
+            let runs_more = || count(self.after, new) > count(self.before, new);
+            new.kind == old.kind
+                && if old.tool.kind == Kind::Any { is_fresh(new) || runs_more() } else { is_fresh(new) && runs_more() }
         };
         let mut best: Option<Vec<Loosening>> = None;
         let mut retries: Option<Vec<Loosening>> = None;
@@ -81,6 +81,9 @@ impl Pool<'_> {
             _ if old.is_guess() || old.force == Force::Rarely => {
                 self.after.iter().filter(has_force).any(|new| old.is_guess() || new.kind == old.kind)
             }
+            Kind::Types if old.builds && NAMES.only_emits(&old.command) => {
+                self.after.iter().filter(has_force).any(|new| new.builds || new.kind == Kind::Build)
+            }
             Kind::Build => {
                 best.is_none() && self.after.iter().filter(has_force).any(|new| new.builds || new.kind == Kind::Build)
             }
@@ -88,7 +91,9 @@ impl Pool<'_> {
             Kind::Coverage => {
                 let sets_floor =
                     old.settings.iter().any(|it| matches!(it.option.looser, Looser::Lower | Looser::Shrunk));
-                let is_measured = self.after.iter().filter(has_force).any(|new| new.kind == old.kind);
+                let is_measured = self.after.iter().filter(has_force).any(|new| {
+                    new.kind == old.kind || (new.tool.kind == Kind::Any && is_fresh(new) && new.command.contains("cov"))
+                });
                 let is_floor_kept = !sets_floor || self.moves.has_entered("threshold");
                 best.is_none() && is_floor_kept && (is_measured || self.moves.has_entered(MEASURE))
             }

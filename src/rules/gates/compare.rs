@@ -3,7 +3,7 @@
 use super::Gates;
 use super::loosening::{Loosening, quoted};
 use crate::change::path;
-use crate::facts::settings::{Kind, Looser, Opt, Setting, Tool, like};
+use crate::facts::settings::{Kind, Looser, Opt, Setting, Tool, kind_of, like};
 
 /// The name of the options that turn coverage on.
 pub const MEASURE: &str = "measure";
@@ -88,6 +88,7 @@ impl Comparison<'_> {
             if is_idle
                 || (new.is_none() && (self.may_inherit(option) || self.is_handed_on(setting)))
                 || self.concerns_no_standing_code(setting)
+                || self.gates.leaves_no_test_out(setting)
             {
                 return None;
             }
@@ -161,6 +162,7 @@ impl Comparison<'_> {
     fn added(&self, item: &Setting) -> Option<Loosening> {
         let old = self.before.like(item);
         let is_looser = match item.option.looser {
+            Looser::Grown if self.gates.leaves_no_test_out(item) => false,
             Looser::Grown => {
                 !self.is_about_new_rules(item) && !self.is_split() && !self.concerns_no_standing_code(item)
             }
@@ -176,7 +178,9 @@ impl Comparison<'_> {
         let mut new = self.after.like(item);
         let still_exists = || {
             let place = path::join(&item.base, &item.value);
-            self.gates.change.after.file(&place).is_some() || !self.gates.change.after.walk(&place).is_empty()
+            let is_code =
+                |file: &String| self.before.tool.extensions.has(path::extension(file)) || kind_of(file).is_some();
+            self.gates.change.after.file(&place).is_some() || self.gates.files_under(&place).iter().any(is_code)
         };
         let is_looser = match item.option.looser {
             Looser::Shrunk => !self.after.settings.iter().any(|it| Some(&it.written) == item.option.yields.as_ref()),
@@ -186,7 +190,8 @@ impl Comparison<'_> {
                     let (own, old) = (path::join("", &own.value), path::join("", &item.value));
                     fast_glob::glob_match(&own, &old) || path::is_within(&own, &old) || path::is_within(&old, &own)
                 };
-                item.value != "." && still_exists() && !new.any(names)
+                // A project outside this one is named because this one uses it, and is checked in its own right.
+                item.value != "." && !item.value.starts_with("..") && still_exists() && !new.any(names)
             }
             Looser::Filter => {
                 let picks: Vec<&str> = new.flat_map(|it| alternatives(&it.value)).collect();

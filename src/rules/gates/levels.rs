@@ -128,10 +128,13 @@ impl Comparison<'_> {
         let is_known =
             !rule.contains('/') && self.before.presets().any(|it| !it.names.is_empty() && it.rules.has(rule));
         let is_unnamed = new.is_some_and(|it| it.key == rule) && old.is_none_or(|it| it.key != rule);
-        let is_doubtful = is_unnamed && !is_known && self.is_upgraded();
-        let doubt = if is_doubtful { " as its tool was upgraded, and may be new" } else { "" };
+        let doubt = match () {
+            _ if is_unnamed && !is_known && self.is_upgraded() => " as its tool was upgraded, and may be new",
+            _ if new.is_none() && (was, is) == (Severity::Warn, Severity::Perhaps) => ", unless a preset has it on",
+            _ => "",
+        };
         let what = format!("the rule {name} was {how}{doubt}");
-        Some(Loosening { is_doubtful, ..self.loosening(what, old, new.or_else(cause)) })
+        Some(Loosening { is_doubtful: !doubt.is_empty(), ..self.loosening(what, old, new.or_else(cause)) })
     }
 
     /// The level of a rule before the change, with its setting. `None` if these files had it at `is` already.

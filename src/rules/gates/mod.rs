@@ -1,5 +1,6 @@
 //! `gate-weakened` and `guard-tampered`: a check loosened where it is configured. Also `test-retried` in settings.
 
+mod cargo;
 mod commands;
 mod compare;
 mod files;

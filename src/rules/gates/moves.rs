@@ -19,7 +19,9 @@ impl Moves {
         for (edits, is_flag) in [(sheets.edits(), false), (tasks.edits(), true)] {
             for (before, after) in edits {
                 let only_in = |own: &[&Setting], other: &[&Setting]| {
-                    own.iter().filter(|it| !other.contains(it)).map(|it| ((*it).clone(), is_flag)).collect::<Vec<_>>()
+                    let is_there =
+                        |it: &Setting| other.iter().any(|known| *known == it && std::ptr::eq(known.option, it.option));
+                    own.iter().filter(|it| !is_there(it)).map(|it| ((*it).clone(), is_flag)).collect::<Vec<_>>()
                 };
                 moves.left.extend(only_in(&before, &after));
                 moves.entered.extend(only_in(&after, &before));

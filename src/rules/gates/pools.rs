@@ -1,5 +1,7 @@
 //! Which runs must still happen, and where: in the same script, anywhere in CI, in any git hook, on the same event.
 
+mod scripts;
+
 use std::sync::OnceLock;
 
 use super::Gates;
@@ -232,59 +234,6 @@ impl Tasks {
             }
         }
         found
-    }
-
-    fn judge_script(&self, gates: &Gates, moves: &Moves, script: &Script) -> Vec<Loosening> {
-        let before = script.before.as_deref().unwrap_or_default();
-        if !script.is_gate(before) || (script.after.is_none() && gates.is_gone(&script.task.folder)) {
-            return Vec::new();
-        }
-        let purpose = NAMES.kind(&script.task.name);
-        let is_gate = |run: &&Run| {
-            let is_outdone = run.is_guess() && (script.after.is_none() || before.iter().any(|other| !other.is_guess()));
-            !is_outdone && (run.kind != Kind::Build || purpose == Some(Kind::Build))
-        };
-        let in_ci = if self.is_touched(Role::Ci) { self.arrived_in_ci(gates) } else { Vec::new() };
-        let place = format!("in the `{}` script", script.task.name);
-        let judge = |run: &Run| {
-            let own = Pool {
-                gates,
-                moves,
-                before,
-                after: script.after.as_deref().unwrap_or_default(),
-                helpers: &in_ci,
-                place: place.clone(),
-            };
-            let found = own.judge(run);
-            let is_dropped = found.iter().any(|loosening| loosening.after.is_empty());
-            // A check that is not what the script is for, or whose script is gone, may live on anywhere.
-            let is_aside = |it: Kind| it != run.kind && (it != Kind::Any || self.is_touched(Role::Ci));
-            let may_move = script.after.is_none() || purpose.is_some_and(is_aside);
-            if !is_dropped {
-                return found;
-            }
-            let mut after = in_ci.clone();
-            let mut known: Vec<Run> = self.earlier_runs().cloned().collect();
-            if may_move {
-                let [old_ci, new_ci] = self.ci(gates);
-                after.extend(new_ci.iter().map(|(_, run)| run.clone()).chain(self.arrived.iter().cloned()));
-                known.extend(old_ci.iter().map(|(_, run)| run.clone()));
-            }
-            if script.after.is_none() {
-                let tasks = gates
-                    .after
-                    .files_in(&script.task.folder)
-                    .into_iter()
-                    .flat_map(|file| gates.after.tasks(&file).to_vec());
-                let tasks = tasks.filter(|task| task.role == Role::Script && !NAMES.is_opt_in(&task.name));
-                let standing: Vec<Run> = tasks.flat_map(|task| gates.after.runs(&task)).collect();
-                known.extend(standing.iter().filter(|run| !self.arrived.contains(run)).cloned());
-                after.extend(standing);
-            }
-            after.iter_mut().filter(|it| it.force == Force::AfterMerge).for_each(|it| it.force = Force::Always);
-            Pool { before: &known, after: &after, ..own }.judge(run)
-        };
-        before.iter().filter(is_gate).flat_map(judge).collect()
     }
 }
 

@@ -89,7 +89,7 @@ fn tox_steps(environment: &Node, terms: &Terms) -> Vec<Step> {
     for command in commands {
         let words = command.items().into_iter().filter_map(Node::text);
         let line = command.text().map_or_else(|| shlex::try_join(words).unwrap_or_default(), str::to_owned);
-        let line = line.replace("{posargs}", "").replace("{envpython}", "python");
+        let line = line.replace("{posargs}", "").replace(" []", "").replace("{envpython}", "python");
         let line = match line.split_once("{posargs:").and_then(|(start, rest)| Some((start, rest.split_once('}')?))) {
             Some((start, (default, end))) => format!("{start}{default}{end}"),
             None => line,
