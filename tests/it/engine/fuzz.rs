@@ -1,5 +1,7 @@
 //! Damaged files get a verdict and never a crash. `FUZZ_BINARY=path` tries another build, such as an optimised one.
 
+mod readers;
+
 use fastrand::Rng;
 use rayon::prelude::*;
 
