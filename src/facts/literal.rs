@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::pack::{self, Templates};
 
 /// Where the content of a string literal lies, and whether its backslashes are plain text.
 pub fn content(literal: &str) -> (Range<usize>, bool) {
@@ -80,4 +83,16 @@ pub fn number(literal: &str) -> String {
 pub fn snapshot(text: &str) -> String {
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
     lines.replace('\\', "").replace("Object {", "{").replace("Array [", "[")
+}
+
+/// The value of a library's constant, such as `http.StatusNotFound` or `HTTPStatus.NOT_FOUND`.
+pub fn well_known(owner: &str, name: &str) -> Option<f64> {
+    static STATUSES: LazyLock<Templates> = LazyLock::new(|| pack::load(include_str!("../../rules/statuses.toml")));
+    if let Some(number) = name.strip_prefix("HTTP_").and_then(|rest| rest.split('_').next()?.parse().ok()) {
+        return Some(number);
+    }
+    let is_list = owner.contains("Status") || owner == "codes" || owner == "status";
+    let reason = name.strip_prefix("Status").or(name.strip_prefix("HTTP_STATUS_")).or(is_list.then_some(name))?;
+    let is_http = reason.len() < name.len() || ["http", "code"].iter().any(|word| owner.to_lowercase().contains(word));
+    is_http.then(|| STATUSES.of(&reason.replace('_', "").to_ascii_lowercase())?.parse().ok())?
 }

@@ -91,7 +91,17 @@ pub fn can_hold_tests(file: &str) -> bool {
     let ending = path::extension(file);
     is_collected(file)
         || TABLES.collected_prefixes.iter().any(|(prefix, any)| prefix.is_empty() && any == ending)
-        || (TABLES.collected_endings.has(ending) && in_folder(file, &TABLES.collected_folders))
+        || (TABLES.collected_endings.has(ending)
+            && in_folder(file, &TABLES.collected_folders)
+            && depth_in_data(file).is_none())
+}
+
+/// How many folders lie between a file and the folder of test data that it is in. `None` for one that runners collect.
+pub fn depth_in_data(file: &str) -> Option<usize> {
+    let is_data = |folder: &str| ["fixtures", "__fixtures__", "testdata"].contains(&folder);
+    let by_name = path::file_name(file).contains(".fixture.").then_some(0);
+    let depth = path::folder(file).rsplit('/').position(is_data).or(by_name)?;
+    (!is_collected(file)).then_some(depth)
 }
 
 pub fn is_test_folder(name: &str) -> bool {

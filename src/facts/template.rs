@@ -7,16 +7,18 @@
 //! | `A \|\| B` | the first whose arguments were all given |
 //! | `!equals` | the negated relation |
 //! | `$1`, `$1..`, `$name` | an argument, the list from there on, a keyword argument |
-//! | `$1:text` | an argument, if it is text, a `number`, a `pattern`, a `map` or any `value`; another word must start a name in it |
+//! | `$1:text` | an argument, if it is text, a `number`, a `pattern`, a `map`, a `list` or any `value`; another word must start a name in it |
 //! | `A if $2` | that claim, which needs that argument too |
 //! | `$2\|5` | an argument, or else a default |
 //! | `$0.key`, `$0[$1]` | a field |
+//! | `$1($2..)`, `$0.get($1..)` | a call |
+//! | `satisfies $1..` | what the matcher `$1` says, with the arguments after it |
 
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
 use super::claim::{Claim, Relation, result_of};
-use super::term::{CONTEXT, Form, Term};
+use super::term::{CONTEXT, Form, Term, ZERO};
 
 /// `None` when the arguments fit none of the alternatives.
 pub fn claims(template: &str, arguments: &[Term]) -> Option<Vec<Claim>> {
@@ -39,8 +41,13 @@ fn claim(text: &str, arguments: &[Term]) -> Option<Claim> {
         relation.trim_start_matches('!').into_deserializer();
     let known = Relation::deserialize(name).unwrap_or_else(|error| panic!("`{text}` in rules/ is not valid: {error}"));
     let mut operands: Vec<Term> = parts.map(|part| term(part, arguments)).collect::<Option<_>>()?;
-    let expected =
-        if operands.len() > 1 { Term::list(operands) } else { operands.pop().unwrap_or(Term::constant("true")) };
+    let expected = match operands.as_slice() {
+        [list] if known == Relation::Satisfies && text.ends_with("..") => {
+            list.parts().first().map(|_| Term::operation(APPLIED, list.parts().to_vec()))?
+        }
+        [_, _, ..] => Term::list(operands),
+        _ => operands.pop().unwrap_or(Term::constant("true")),
+    };
     Some(Claim::new(term(subject, arguments)?, known, expected).negated_if(relation.starts_with('!')))
 }
 
@@ -49,8 +56,18 @@ pub fn term(text: &str, arguments: &[Term]) -> Option<Term> {
         return Some(match text.parse() {
             Ok(number) => Term::of_number(number),
             Err(_) if text.starts_with('\'') => Term::string(text.trim_matches('\'')),
+            Err(_) if text == "[]" => Term::list(Vec::new()),
+            Err(_) if text == ZERO => Term::zero(),
             Err(_) => Term::constant(text),
         });
+    }
+    if let Some((callee, (given, field))) =
+        text.split_once('(').and_then(|(callee, rest)| Some((callee, rest.split_once(')')?)))
+    {
+        let (callee, given) = (term(callee, arguments)?, term(given, arguments)?);
+        // A function in view has been run already.
+        let call = if callee.is_operation("fn") { result_of(&callee) } else { Term::call(callee, given.parts()) };
+        return Some(field.split('.').skip(1).fold(call, |owner, key| owner.member(key)));
     }
     if let Some((preferred, default)) = text.split_once('|') {
         return term(preferred, arguments).or_else(|| term(default, arguments));
@@ -82,12 +99,18 @@ fn argument(reference: &str, arguments: &[Term]) -> Option<Term> {
         "number" => found.form() == Form::Number || (found.form() == Form::Member && !is_function),
         "map" => found.form() == Form::Map,
         "pattern" => found.form() == Form::Pattern || found.inner().is_some_and(|callee| callee.text() == "RegExp"),
-        "text" => found.form() == Form::Text,
+        "text" => {
+            found.form() == Form::Text
+                || found.is_operation("+") && found.parts().iter().any(|it| it.form() == Form::Text)
+        }
+        "list" => found.form() == Form::List,
         word => found.leaves().any(|leaf| leaf.text().starts_with(word)),
     };
     fits.then(|| found.clone())
 }
 
+/// The operation that holds a matcher and its arguments.
+pub const APPLIED: &str = "applied";
 /// The type name of the map that holds a call's keyword arguments.
 pub const KEYWORDS: &str = "=";
 

@@ -5,12 +5,17 @@ use crate::facts::literal;
 use crate::facts::term::{Form, THROWN, Term, ZERO};
 use crate::facts::words::{self, Bag};
 
+/// The fields that stand for an element of a list without giving its number.
+pub const ELEMENTS: [&str; 4] = ["some", "last", "only", "*"];
+
 /// Whether `new` holds only where `old` does. Both are taken to be about the same root.
 pub fn implies(new: &Atom, old: &Atom) -> bool {
     // A claim about some element, or about each, is taken to be met by one about a numbered element.
     let is_general = |(at, field): &(usize, &String)| {
-        ["some", "last", "*"].contains(&field.as_str())
-            && new.path.get(*at).is_some_and(|it| it.parse::<usize>().is_ok())
+        new.path.get(*at).is_some_and(|it| match (field.as_str(), it.as_str()) {
+            ("only", "some" | "last") | ("some", "last") | ("0" | "some" | "last", "only") => true,
+            _ => ELEMENTS.contains(&field.as_str()) && it.parse::<usize>().is_ok(),
+        })
     };
     if let Some((at, _)) =
         old.path.iter().enumerate().find(is_general).filter(|_| !old.negated || old.path.contains(&"*".to_owned()))
@@ -22,8 +27,12 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
     if new.path == old.path {
         return at_same_place(new, old);
     }
+    if is_unwrapped(new, old) || is_unwrapped(old, new) || shows_length(new, old) {
+        return true;
+    }
     if let Some(below) = new.path.strip_prefix(old.path.as_slice()) {
-        let speaks_of_empty_text = old.relation == Relation::Equals && old.expected.as_text() == Some("");
+        let speaks_of_empty_text = old.relation == Relation::Equals
+            && (old.expected.as_text() == Some("") || old.expected.is(Form::Constant, ZERO));
         if speaks_of_empty_text && below == ["length"] {
             return holds(new, &Term::of_number(0.0)) == Some(!old.negated)
                 && (old.negated || new.relation == Relation::Equals);
@@ -31,6 +40,35 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
         return from_below(new, below, old);
     }
     old.path.strip_prefix(new.path.as_slice()).is_some_and(|below| from_above(new, below, old))
+}
+
+/// Whether `inner` makes just the claim of `outer`, of the value that a result or a reference holds.
+fn is_unwrapped(inner: &Atom, outer: &Atom) -> bool {
+    inner.path.len() == outer.path.len() + 1
+        && inner.relation == outer.relation
+        && inner.negated == outer.negated
+        && inner.path[0] == "value"
+        && inner.path[1..] == outer.path
+        && !inner.expected.is_nothing()
+        && inner.relation != Relation::Truthy
+        && same_value(&inner.expected, &outer.expected)
+}
+
+/// A claim about an element fails unless the list is long enough to have it.
+fn shows_length(new: &Atom, old: &Atom) -> bool {
+    let Some((_, list)) = old.path.split_last().filter(|(last, _)| *last == "length") else { return false };
+    let index = match new.path.strip_prefix(list) {
+        Some([element, rest @ ..]) if !new.negated && (!rest.is_empty() || !new.expected.is_nothing()) => {
+            element.parse::<f64>().ok().or((element == "last").then_some(0.0))
+        }
+        _ => None,
+    };
+    index.zip(interval(old)).is_some_and(|(index, (low, high))| low <= index + 1.0 && high == f64::INFINITY)
+}
+
+/// Whether it says that a value is not there.
+pub fn is_absence(atom: &Atom) -> bool {
+    atom.relation == Relation::Equals && !atom.negated && atom.expected.is_nothing()
 }
 
 /// Whether it says no more than that a value is there.
@@ -57,14 +95,27 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
     }
     let texts = new.expected.as_text().zip(old.expected.as_text());
     match (new.relation, new.negated, old.relation, old.negated) {
+        (OfType, false, Extends, false) | (Extends, true, OfType, true) => same_value(&new.expected, &old.expected),
+        _ if new.relation.is_static() || old.relation.is_static() => false,
         (Snapshot, false, ..) => is_in_snapshot(new, old),
+        // What "like" means depends on a value that is out of view.
+        (Subset, false, Contains, false) | (Contains, false, Subset, false) if !old.expected.is_literal() => {
+            same_value(&new.expected, &old.expected)
+        }
         (Throws, false, Throws, false) | (Keys, false, Resembles, false) => true,
         // Any value at all means that nothing was thrown.
         (relation, _, Throws, true) => relation != Throws,
         (Equals, true, Equals, true) => new.expected.is_nothing() && old.expected.is_nothing(),
+        (AnyOf, false, AnyOf, false) => !options(new).is_empty() && options(old).holds(&options(new)),
         (Throws | AnyOf, ..) => false,
         (_, false, ..) if is_existence(old) => true,
-        (Equals, true, Truthy, false) => new.expected.is_nothing() && is_object_like(old),
+        (Equals, true, Truthy, false) => {
+            new.expected.is(Form::Constant, ZERO) || new.expected.is_nothing() && is_object_like(old)
+        }
+        (Above, false, Equals, true) | (Below, false, Equals, true) => same_value(&new.expected, &old.expected),
+        (Keys, false, Contains, _) if old.expected.form() == Form::Text => {
+            new.expected.parts().iter().any(|key| same_value(key, &old.expected)) != old.negated
+        }
         (Truthy, true, Equals, true) => old.expected.truth() == Some(true),
         (Keys, false, Instance, false) | (Contains | StartsWith | EndsWith | Matches, false, Instance, false) => {
             old.expected.form() == Form::Text || is_builtin_type(old)
@@ -91,6 +142,15 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         }
         _ => is_within(new, old),
     }
+}
+
+/// The literals among the alternatives of a claim, if each has one.
+pub fn options(atom: &Atom) -> Bag {
+    let literal = |option: &Term| {
+        let operands = if option.form() == Form::Operation { option.parts() } else { option.arguments() };
+        std::iter::once(option).chain(operands).find(|term| term.is_literal()).map(|term| term.value().id())
+    };
+    atom.expected.parts().iter().map(literal).collect::<Option<Bag>>().unwrap_or_default()
 }
 
 /// For an object, being there and being true are the same.
@@ -233,7 +293,17 @@ fn from_below(new: &Atom, below: &[String], old: &Atom) -> bool {
     let is_error = below[0] == THROWN;
     match old.relation {
         Relation::Throws => is_error != old.negated && (old.negated || new.relation == Relation::Snapshot),
-        _ if is_error => false,
+        _ if is_error || new.relation.is_static() => false,
+        Relation::Contains if below == [old.expected.text()] && (old.negated || !is_absence(new)) => {
+            if old.negated {
+                is_absence(new)
+            } else {
+                !new.negated || is_existence(new)
+            }
+        }
+        Relation::Instance if below == ["constructor"] && new.relation == Relation::Equals => {
+            !new.negated && !old.negated && old.expected.text().eq_ignore_ascii_case(new.expected.text())
+        }
         // To read a field of nothing fails the test.
         _ if is_existence(old) => true,
         Relation::Instance => !old.negated && (old.expected.form() == Form::Text || is_builtin_type(old)),
@@ -249,7 +319,11 @@ fn from_below(new: &Atom, below: &[String], old: &Atom) -> bool {
 
 /// `new` is about the whole of which `old` is about a part.
 fn from_above(new: &Atom, below: &[String], old: &Atom) -> bool {
-    if new.negated || below[0] == THROWN {
+    if new.relation == Relation::Contains && below == [new.expected.text()] {
+        let has_key = is_existence(old) && old.relation == Relation::Equals;
+        return if new.negated { is_absence(old) } else { has_key };
+    }
+    if new.negated || below[0] == THROWN || old.relation.is_static() {
         return false;
     }
     match (new.relation, below) {
@@ -261,7 +335,12 @@ fn from_above(new: &Atom, below: &[String], old: &Atom) -> bool {
         (Relation::Equals, [field]) if field == "length" && new.expected.form() == Form::Text => {
             holds(old, &Term::of_number(new.expected.text().encode_utf16().count() as f64)) == Some(true)
         }
-        (Relation::Contains, [field]) if field == "length" => interval(old) == Some((1.0, f64::INFINITY)),
+        (Relation::Equals, [field]) if field == "length" && new.expected.is(Form::Constant, ZERO) => {
+            holds(old, &Term::of_number(0.0)) == Some(true)
+        }
+        (Relation::Contains | Relation::StartsWith | Relation::EndsWith, [field]) if field == "length" => {
+            interval(old) == Some((1.0, f64::INFINITY))
+        }
         // A value that is out of view is taken to have the part.
         (Relation::Equals, _) => !new.expected.is_literal(),
         _ => false,

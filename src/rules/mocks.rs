@@ -109,13 +109,30 @@ fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
 
 /// Whether the test file now defines a function of the name that it tests.
 fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
+    let defines = |side: Side, test: &Test, name: &Term| {
+        let text = context.change.read(side, &test.site.path).unwrap_or_default();
+        ["fn", "func", "def", "function", "let", ")"]
+            .iter()
+            .map(|word| text.matches(&format!("{word} {}", name.text())).count())
+            .sum::<usize>()
+    };
+    let is_method_of_source = |callee: &Term| {
+        callee.inner().is_some_and(|owner| match owner.inner().filter(|_| owner.form() == Form::Call) {
+            Some(class) => class.text().starts_with(char::is_uppercase) || class.text() == "new",
+            None => owner.form() == Form::Map && !owner.text().is_empty(),
+        })
+    };
     let is_from_source = |callee: &Term| match callee
         .origin()
         .map(|origin| context.library.modules(Side::Before).resolve(origin.from, origin.module))
     {
         Some(Target::Files(files)) => files.iter().any(|file| context.library.roles.of(file) == roles::Role::Source),
         Some(_) => false,
-        None => true,
+        // A name of the package or of the module around the tests, unless the tests defined it all along.
+        None => {
+            (callee.form() == Form::Name || is_method_of_source(callee))
+                && defines(Side::After, after, callee) > defines(Side::Before, before, callee)
+        }
     };
     subjects(before).any(|callee| {
         let name = Term::name(callee.text()).id();

@@ -1,6 +1,9 @@
 //! `test-vacuous`: a new test that cannot fail.
 
+use rustc_hash::FxHashSet;
+
 use super::{Context, grouped, naming, titles};
+use crate::facts::Site;
 use crate::facts::pack::Effect;
 use crate::facts::roles::Role;
 use crate::facts::term::{Form, Term};
@@ -16,8 +19,12 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
             && !test.has_subtests
             && test.marks.skips.iter().all(|skip| skip.condition.is_some())
     });
-    let faulted = running.filter_map(|test| {
-        let (level, says) = fault(context, test)?;
+    let judged: Vec<_> = running.map(|test| (test, fault(context, test))).collect();
+    // A test that is repeated for each row need not check something for all of them.
+    let sound: FxHashSet<&Site> =
+        judged.iter().filter(|(_, fault)| fault.is_none()).map(|(test, _)| &test.site).collect();
+    let faulted = judged.into_iter().filter(|(test, _)| !sound.contains(&test.site)).filter_map(|(test, fault)| {
+        let (level, says) = fault?;
         Some(((&test.site.path, (!test.marks.is_uncollected).then_some(test.site.offset)), (test, level, says)))
     });
     let finding = |group: Vec<(&Test, Level, &str)>| {
@@ -33,7 +40,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
 fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
     let own = || test.checks.iter().filter(|check| !check.is_from_hook);
     let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::Unawaited));
-    let is_written_check = |check: &Check| check.mute != Some(Mute::Discarded);
+    let is_written_check = |check: &Check| check.mute != Some(Mute::Discarded) && !check.is_implicit;
     let text = || context.library.code(crate::change::Side::After, &test.site);
     if test.marks.is_uncollected {
         let is_helper_file = context.library.roles.of(&test.site.path) == Role::Test

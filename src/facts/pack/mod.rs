@@ -14,7 +14,7 @@ pub use markers::{Carrier, Directive, MarkerTables};
 pub use names::Names;
 pub use pattern::Pattern;
 pub use syntax::{Grammar, SyntaxTables};
-pub use tests::{Effect, Examples, TestTables};
+pub use tests::{Effect, Examples, Templates, TestTables};
 
 use crate::change::path;
 

@@ -59,6 +59,8 @@ pub enum Effect {
     List,
     /// Gives its receiver or argument back.
     Same,
+    /// Ends the process.
+    Exit,
     Import,
     MockModule,
     /// Watches a function, and calls through unless it is then faked.
@@ -89,6 +91,10 @@ impl From<BTreeMap<Effect, Names>> for Effects {
 }
 
 impl Effects {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub fn of(&self, name: &str) -> &[Effect] {
         self.0.get(name).map_or(&[], Vec::as_slice)
     }
@@ -131,8 +137,8 @@ pub struct TestTables {
     pub export_objects: Names,
     /// Generic types that fail to compile unless their argument holds.
     pub type_checks: Names,
-    /// The matcher that says two types are the same.
-    pub type_equality: Option<String>,
+    /// Generic types and functions that say that two types are the same.
+    pub type_equalities: Names,
     /// Functions and decorators, by dotted name. `context` is the test's own context object.
     pub calls: Effects,
     /// Methods, on any receiver.
@@ -148,7 +154,11 @@ pub struct TestTables {
     pub should: Names,
     /// Links that change the subject, and how.
     pub subjects: Templates,
+    /// By name, or as `link.name` where the link before it changes what it says.
     pub matchers: Templates,
+    pub matcher_links: Names,
+    /// Checks whose type arguments are operands, after the others.
+    pub typed_checks: Names,
     /// Matchers that need no call.
     pub property_matchers: Names,
     pub assert_objects: Names,
@@ -176,6 +186,12 @@ pub struct TestTables {
     pub projections: Templates,
     /// Expected values that stand for a condition.
     pub wildcards: Templates,
+    /// Calls that make a pattern.
+    pub patterns: Templates,
+    /// Other names for the fields that the templates use. With no name, the arguments of a recorded call.
+    pub fields: Templates,
+    /// Whether an empty collection counts as false.
+    pub empty_is_false: bool,
     /// Matchers that were swapped for a looser one: `"strict loose"`.
     pub looser: Vec<Names>,
     /// The same, where it matters only for objects and arrays.
@@ -196,6 +212,8 @@ pub struct TestTables {
     pub constructors: Names,
     /// Names of functions that are tests, where tests are declared and not called.
     pub test_functions: Names,
+    /// The last names of attributes that make a test, whichever library they are from.
+    pub test_attributes: Names,
     pub test_classes: Names,
     pub hook_functions: Names,
     /// A variable that holds marks for all tests beside it.
@@ -210,10 +228,14 @@ pub struct TestTables {
     pub zero_values: bool,
     /// What stands between the parts of a module's name, where imports are paths and not strings.
     pub module_separator: Option<String>,
+    /// How the definition of a macro starts.
+    pub macro_definition: Option<String>,
     /// A comment that keeps a file from being built.
     pub build_constraint: Pattern,
     /// A skip that is on only with this flag in the test command.
     pub flag_condition: Option<(String, String)>,
+    /// Whether the condition of a skip may be given as text.
+    pub text_conditions: bool,
     /// Conditions and reasons that make a skip a warning.
     pub mild_condition: Pattern,
     pub mild_reason: Pattern,

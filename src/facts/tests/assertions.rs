@@ -1,22 +1,13 @@
 //! Recognises checks, in each style that the packs describe.
 
-use super::Mute;
-use super::recording::other;
+use super::chains::Chain;
 use super::walker::{Closure, Walker};
+use super::{Check, Mute};
 use crate::facts::claim::{Claim, Relation, result_of};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template;
 use crate::facts::term::{CONTEXT, Form, THROWN, Term};
-
-/// `expect(x).to.not`, or `x.should.not`: all of a chain but its matcher.
-struct Chain {
-    subject: Term,
-    negated: bool,
-    must_be_awaited: bool,
-    /// Whether a link such as `rejects` says that the subject throws.
-    throws: bool,
-}
 
 impl Walker<'_> {
     /// Records the check that this call makes, if it makes one, and gives the call's value.
@@ -36,23 +27,26 @@ impl Walker<'_> {
         }
         if let (Some(receiver), true) = (receiver, self.tables.should.has(name) && !arguments.is_empty()) {
             let arguments = self.check_arguments(arguments, node);
-            self.named_matcher(
-                Chain { subject: receiver.clone(), negated: false, must_be_awaited: false, throws: false },
-                &arguments,
-                node,
-            );
+            self.named_matcher(Chain::on(receiver), &arguments, node);
             return Some(self.checked(Term::call(callee.clone(), &arguments)));
         }
         let dotted = callee.dotted().unwrap_or_default();
         if self.tables.calls.of(&dotted).contains(&Effect::Fail) {
             return None;
         }
-        if self.tables.expect.has(&dotted) {
+        if let Some(claim) = self.generic_check(callee, arguments, node) {
+            self.record(vec![claim], "type", node);
+            return Some(self.checked(Term::call(callee.clone(), arguments)));
+        }
+        if self.tables.expect.has(&dotted) && !self.tables.functions.of(&dotted).is_some_and(|_| arguments.len() > 1) {
             let arguments = self.check_arguments(arguments, node);
             let result = Term::call(callee.clone(), &arguments);
             return Some(if self.phrased_check(&arguments, node) { self.checked(result) } else { result });
         }
-        let owner = receiver.and_then(Term::dotted).filter(|owner| self.tables.assert_objects.has(owner));
+        // `assert.not.equal`
+        let negating = receiver.filter(|it| it.form() == Form::Member && self.is_negation(it.text()));
+        let owner = negating.and_then(Term::inner).or(receiver).and_then(Term::dotted);
+        let owner = owner.filter(|owner| self.tables.assert_objects.has(owner));
         let is_assert = || {
             owner.is_some()
                 || self.tables.telling_asserts.has(name) && is_statement(node) && !self.is_from_source(callee)
@@ -73,7 +67,12 @@ impl Walker<'_> {
                 |first: &Term| first.form() == Form::Member && self.tables.context_fields.has(first.text());
             given.drain(..usize::from(given.first().is_some_and(is_held_context)));
             given.retain(|it| checks_receiver || !it.is(Form::Name, CONTEXT));
-            let claims = template::claims(text, &given).unwrap_or_else(|| vec![other(name, &given)]);
+            let claims = template::claims(text, &given).unwrap_or_else(|| vec![Claim::other(name, &given)]);
+            let claims = Claim::all_negated_if(claims, negating.is_some() && owner.is_some());
+            if self.run.callbacks > 0 && self.effects_of(callee).contains(&Effect::Count) {
+                // The runner fails a test that makes no check, so this one shows that the callback ran.
+                self.implicit_check(callee, node);
+            }
             let error = claims
                 .iter()
                 .find(|claim| claim.relation == Relation::Throws)
@@ -90,11 +89,19 @@ impl Walker<'_> {
             return Some(self.checked(error.unwrap_or_else(|| Term::call(callee.clone(), &given))));
         }
         let (receiver, text) = receiver.zip(self.tables.checking_methods.of(name))?;
-        let given = [std::slice::from_ref(receiver), &self.check_arguments(arguments, node)].concat();
-        let claims = template::claims(text, &given).unwrap_or_else(|| vec![other(name, &given)]);
         let is_async = self.tables.methods.of(name).contains(&Effect::Async);
         let first = self.run.test.checks.len();
-        self.record(claims, name, node);
+        let is_entered =
+            is_async && matches!(arguments, [only] if self.enter(only, std::slice::from_ref(receiver)).is_some());
+        if !is_entered && !self.tables.check_names.has(name) {
+            template::claims(text, &[std::slice::from_ref(receiver), arguments].concat())?;
+        }
+        let arguments = if is_entered { Vec::new() } else { self.check_arguments(arguments, node) };
+        let given = [std::slice::from_ref(receiver), &arguments].concat();
+        if !is_entered {
+            let claims = template::claims(text, &given).unwrap_or_else(|| vec![Claim::other(name, &given)]);
+            self.record(claims, name, node);
+        }
         if is_async {
             self.leave_pending(
                 first,
@@ -119,142 +126,27 @@ impl Walker<'_> {
 
     /// Type arguments count here, since a type test has no others.
     fn check_arguments(&mut self, arguments: &[Term], node: Node) -> Vec<Term> {
-        let types: Vec<Term> = node.all(Slot::TypeArgument).map(|written| self.value(written)).collect();
+        let types = self.type_arguments(node);
         // An expected value may be a constant of the tests' own support code.
         let values: Vec<Term> = (arguments.iter())
             .map(|argument| self.follow(argument).filter(Term::is_literal).unwrap_or_else(|| self.force(argument)))
             .collect();
-        if node.called_name().contains("Type") || values.is_empty() { [values, types].concat() } else { values }
-    }
-
-    /// Reads a chain back to the call or the link that names its subject.
-    fn chain(&self, end: &Term) -> Option<Chain> {
-        let mut links: Vec<(&str, &[Term])> = Vec::new();
-        let mut arguments: &[Term] = &[];
-        let (subject, starter) = end.chain().find_map(|link| {
-            let inner = link.inner()?;
-            if link.form() == Form::Call {
-                arguments = link.arguments();
-                let starter = inner.dotted().filter(|name| self.tables.expect.has(name))?;
-                return Some((arguments.first().cloned().unwrap_or_else(|| Term::name("")), starter));
-            }
-            let arguments = std::mem::take(&mut arguments);
-            if link.text() == self.tables.should.iter().next()? && (arguments.is_empty() || end.form() == Form::Call) {
-                // Each `.should('…')` stands alone, so those before it are not links.
-                let subject = inner.chain().find(|term| {
-                    !term.inner().is_some_and(|it| self.tables.should.has(it.text()))
-                        && !self.tables.should.has(term.text())
-                });
-                links.retain(|_| arguments.is_empty());
-                return Some((
-                    subject.unwrap_or(inner).clone(),
-                    if arguments.is_empty() { String::new() } else { link.text().to_owned() },
-                ));
-            }
-            links.push((link.text(), arguments));
-            None
-        })?;
-        if self.tables.should.has(&starter) && !end.inner().is_some_and(|callee| self.tables.should.has(callee.text()))
-        {
-            return None;
-        }
-        let must_be_awaited = self.tables.calls.of(&starter).contains(&Effect::Async);
-        let mut chain = Chain { subject, negated: false, must_be_awaited, throws: false };
-        links.into_iter().rev().for_each(|(name, arguments)| self.link(&mut chain, name, arguments));
-        Some(chain)
-    }
-
-    fn link(&self, chain: &mut Chain, name: &str, arguments: &[Term]) {
-        let effects = self.tables.methods.of(name);
-        chain.negated |= effects.contains(&Effect::Negate);
-        chain.must_be_awaited |= effects.contains(&Effect::Async);
-        let given = [std::slice::from_ref(&chain.subject), arguments].concat();
-        if let Some(subject) = self.tables.subjects.of(name).and_then(|text| template::term(text, &given)) {
-            chain.throws |= subject.is(Form::Member, THROWN);
-            chain.subject = subject;
-        }
-    }
-
-    /// `expect(x, 'not to equal', y)`.
-    fn phrased_check(&mut self, arguments: &[Term], node: Node) -> bool {
-        let [subject, phrase, rest @ ..] = arguments else { return false };
-        let Some(phrase) = phrase
-            .as_text()
-            .filter(|it| node.slot() != Slot::Object && self.tables.phrases.has(it.split(' ').next().unwrap_or("")))
-        else {
-            return false;
-        };
-        let (negated, phrase) = phrase.strip_prefix("not ").map_or((false, phrase), |rest| (true, rest));
-        let mut name = String::new();
-        for word in phrase.split(' ') {
-            let (initial, tail) = word.split_at(word.ceil_char_boundary(usize::from(!name.is_empty())));
-            name.extend([&initial.to_uppercase(), tail]);
-        }
-        self.matcher(
-            Chain { subject: subject.clone(), negated, must_be_awaited: false, throws: false },
-            &name,
-            rest,
-            node,
-        );
-        true
-    }
-
-    /// `.should('not.have.text', 'a')`.
-    fn named_matcher(&mut self, mut chain: Chain, arguments: &[Term], node: Node) {
-        let Some((spelled, rest)) = arguments.split_first().and_then(|(first, rest)| Some((first.as_text()?, rest)))
-        else {
-            return;
-        };
-        let (links, name) = spelled.rsplit_once('.').unwrap_or(("", spelled));
-        links.split('.').for_each(|link| self.link(&mut chain, link, &[]));
-        self.matcher(chain, name, rest, node);
-    }
-
-    fn matcher(&mut self, chain: Chain, name: &str, arguments: &[Term], node: Node) {
-        let given = [std::slice::from_ref(&chain.subject), arguments].concat();
-        let claims = self.tables.matchers.of(name).and_then(|text| template::claims(text, &given));
-        let mut claims = Claim::all_negated_if(claims.unwrap_or_else(|| vec![other(name, &given)]), chain.negated);
-        claims
-            .extend(chain.throws.then(|| Claim::new(chain.subject.clone(), Relation::Throws, Term::constant("true"))));
-        let waits = self.tables.waiting_matchers.has(name)
-            && (self.tables.waiting_files.matches(&node.document.text)
-                || chain.subject.chain().any(|link| link.is(Form::Name, CONTEXT)));
-        // The place of a link, where a chain holds several checks.
-        let link = node
-            .get(Slot::Callee)
-            .and_then(|callee| callee.get(Slot::Property))
-            .filter(|_| self.tables.should.has(node.called_name()));
-        let check = self.record(claims, name, node);
-        check.is_pending = chain.must_be_awaited || waits;
-        if let Some(link) = link {
-            check.site = node.document.site(link.bytes().start..node.bytes().end);
-        }
-    }
-
-    /// An expression that ends a chain without a call: `expect(x).to.be.true`, or a chain that lost its matcher.
-    pub fn unfinished_check(&mut self, value: &Term, node: Node, is_used: bool) -> bool {
-        let is_property = value.form() == Form::Member && self.tables.property_matchers.has(value.text());
-        let Some(chain) = (is_property || !is_used)
-            .then(|| self.chain(if is_property { &value.parts()[0] } else { value }))
-            .flatten()
-        else {
-            return false;
-        };
-        if is_property {
-            self.matcher(chain, value.text(), &[], node);
-        } else if value.form() == Form::Call && value.parts()[0].text().contains("Type") {
-            self.record(vec![other("type", value.arguments())], "type", node);
+        if self.tables.typed_checks.has(node.called_name()) || values.is_empty() {
+            [values, types].concat()
         } else {
-            self.record(vec![Claim::truthy(chain.subject)], "", node).mute = Some(Mute::NoMatcher);
+            values
         }
-        true
+    }
+
+    fn is_negation(&self, link: &str) -> bool {
+        self.tables.methods.of(link).contains(&Effect::Negate)
     }
 
     /// A comparison whose result goes nowhere. It is kept so that a check turned into one is told from a deleted one.
     pub fn discarded(&mut self, value: &Term, node: Node) {
         let is_log = value.inner().is_some_and(|callee| self.effects_of(callee).contains(&Effect::Log));
         for compared in if is_log { value.arguments() } else { std::slice::from_ref(value) } {
-            if compared.is_operation("void") {
+            if compared.is_operation("void") || compared.is_operation("") {
                 continue;
             }
             if compared.form() == Form::Operation
@@ -293,8 +185,9 @@ impl Walker<'_> {
             && (self.tables.check_names.has(name) && !self.is_from_source(callee)
                 || owner != CONTEXT && self.tables.assert_objects.has(&owner))
         {
-            let given: Vec<Term> =
+            let mut given: Vec<Term> =
                 result.arguments().iter().filter(|it| !it.is(Form::Name, CONTEXT)).cloned().collect();
+            given.extend(self.type_arguments(node));
             let subject =
                 callee.inner().filter(|_| callee.form() == Form::Member && !self.tables.assert_objects.has(&owner));
             let operands = match (subject, given.split_last()) {
@@ -311,6 +204,23 @@ impl Walker<'_> {
         }
     }
 
+    /// A helper such as `assert_soon(lambda: x == 1)` tests its condition in a loop, and fails after it.
+    pub fn polling_helper(&mut self, callee: &Term, arguments: &[Term], first_check: usize, node: Node) {
+        let Some(condition) = arguments.first().filter(|first| first.form() == Form::Closure) else { return };
+        let helper = self.follow(callee).unwrap_or_else(|| callee.clone());
+        let Some(Closure::Function { place, .. }) = self.closure(&helper) else { return };
+        let has = |kind: Kind| place.node().descendants().any(|part| part.kind() == kind);
+        let ends_in_throw = place
+            .node()
+            .get(Slot::Body)
+            .and_then(|body| body.children().last())
+            .is_some_and(|last| last.kind() == Kind::Throw);
+        if has(Kind::Loop) && ends_in_throw && !self.run.test.checks[first_check..].iter().any(Check::is_live) {
+            let answer = self.force(condition);
+            self.record(vec![Claim::truthy(answer)], "", node);
+        }
+    }
+
     pub fn is_wrapping_check(&self, callee: &Term) -> bool {
         callee.dotted().is_some_and(|name| self.tables.functions.of(&format!("with:{name}")).is_some())
     }
@@ -320,7 +230,10 @@ impl Walker<'_> {
         let name = callee.dotted().unwrap_or_default();
         let given = [std::slice::from_ref(attempted), arguments].concat();
         let claims = self.tables.functions.of(&format!("with:{name}")).and_then(|text| template::claims(text, &given));
-        self.record(claims.unwrap_or_else(|| vec![other(&name, &given)]), &name, node);
+        self.record(claims.unwrap_or_else(|| vec![Claim::other(&name, &given)]), &name, node);
+        if let Some(validator) = arguments.last().and_then(|keywords| keywords.field("check")) {
+            self.validate(validator, &attempted.member(THROWN), node);
+        }
     }
 }
 

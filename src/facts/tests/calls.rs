@@ -48,6 +48,7 @@ impl Walker<'_> {
         if callee.form() == Form::Name && self.tables.calls.of(callee.text()) == [Effect::List] {
             return self.list(node.all(Slot::Argument));
         }
+        let first_argument_check = self.run.test.checks.len();
         let arguments = self.arguments(node);
         if self.macro_test(node, &arguments) || self.runner_call(&callee, &arguments, node) {
             return Term::constant("undefined");
@@ -58,9 +59,15 @@ impl Walker<'_> {
         if let Some(result) = self.special_call(&callee, &arguments, node, first_check) {
             return result;
         }
+        // Whoever is handed a promise or a future sees to it.
+        if !self.effects_of(&callee).contains(&Effect::Async) {
+            self.run.test.checks[first_argument_check..].iter_mut().for_each(|check| check.is_pending = false);
+        }
+        let first_in_helper = self.run.test.checks.len();
         if let Some(result) =
-            self.is_worth_entering(&callee, node).then(|| self.helper_call(&callee, &arguments, first_check)).flatten()
+            self.is_worth_entering(&callee, node).then(|| self.helper_call(&callee, &arguments, node)).flatten()
         {
+            self.polling_helper(&callee, &arguments, first_in_helper, node);
             return result;
         }
         let first_inner = self.run.test.checks.len();
@@ -90,6 +97,9 @@ impl Walker<'_> {
         }
         let receiver = callee.inner().filter(|_| callee.form() == Form::Member)?;
         let text = self.tables.projections.of(&own(callee.text()))?;
+        if text.ends_with(".lowercased") {
+            return receiver.as_text().map(|text| Term::string(&text.to_lowercase()));
+        }
         // With an argument that the projection does not use, it is another method.
         let fits = arguments.is_empty() || text.contains("$1") || self.tables.throwing.has(callee.text());
         template::term(text, &[std::slice::from_ref(receiver), arguments].concat()).filter(|_| fits)

@@ -1,17 +1,14 @@
 //! Functions, classes and modules, which in some languages are tests and suites by their names or decorators.
 
 use super::bindings::own;
-use super::recording::other;
 use super::runners::Declaration;
 use super::walker::{Closure, Walker};
 use super::{Excuse, Marks, Row, Test, TestKind};
-use crate::facts::claim::Claim;
 use crate::facts::modules::Target;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::KEYWORDS;
 use crate::facts::term::{Form, Term};
-use crate::facts::words;
 
 /// One run of a test that decorators repeat.
 #[derive(Clone, Default)]
@@ -78,51 +75,11 @@ impl Walker<'_> {
             }
             Kind::TypeAlias if self.tables.type_checks.iter().next().is_some() => {
                 let value = self.value_in(node, Slot::Value);
-                if value.parts().first().is_some_and(|generic| self.tables.type_checks.has(generic.text())) {
-                    let claim = self.type_claim(&value);
-                    self.record(vec![claim], "type", node);
-                }
+                self.type_checks_in(&value, node);
                 self.scopes.declare(node.name(), Term::local(Term::name(node.name()), value, 0));
             }
             _ => {}
         }
-    }
-
-    /// `Expect<Equal<A, B>>` says what `expectTypeOf<A>().toEqualTypeOf<B>()` does.
-    fn type_claim(&self, check: &Term) -> Claim {
-        let compared = check.parts().get(1).map_or(&[][..], Term::parts);
-        let is_expected =
-            |term: &Term| term.written().is_some_and(|name| name.text().to_lowercase().contains("expect"));
-        match (compared, &self.tables.type_equality) {
-            ([_, first, second], Some(matcher)) if is_expected(first) => {
-                other(matcher, &[second.clone(), first.clone()])
-            }
-            ([_, first, second], Some(matcher)) => other(matcher, &[first.clone(), second.clone()]),
-            _ => other("type", &check.parts()[1..]),
-        }
-    }
-
-    /// A macro that is given a name, among tests, makes a test of that name.
-    pub fn macro_test(&mut self, call: Node, arguments: &[Term]) -> bool {
-        let Some((_, inside)) =
-            call.text().split_once("!(").filter(|_| !self.run.is_test && call.document.pack().syntax().tail_values)
-        else {
-            return false;
-        };
-        let name = inside.split(',').next().unwrap_or("").trim();
-        if !inside.contains(',')
-            || words::of(name).next() != Some(name)
-            || call.parent().is_none_or(|holder| holder.kind() != Kind::Block)
-        {
-            return false;
-        }
-        let tokens = call.all(Slot::Argument).filter(|it| it.kind() == Kind::Tokens).flat_map(Node::children).skip(1);
-        let written: Vec<Term> =
-            tokens.map(|token| self.value(token)).chain(arguments.iter().skip(1).cloned()).collect();
-        let body = arguments.iter().find(|it| it.form() == Form::Closure).cloned();
-        let body = body.unwrap_or_else(|| Term::call(Term::name(call.called_name()), &written));
-        self.declare_one(Declaration::new(Effect::Test), name.to_owned(), Some(body), Vec::new(), call);
-        true
     }
 
     fn declared_function(&mut self, node: Node) {
@@ -212,7 +169,7 @@ impl Walker<'_> {
                 .chain()
                 .map(|name| self.effects_of(name))
                 .find(|effects| !effects.is_empty())
-                .unwrap_or_default();
+                .unwrap_or(if self.tables.test_attributes.has(callee.text()) { &[Effect::Test] } else { &[] });
             for effect in effects {
                 match effect {
                     Effect::Each => cases = self.multiplied(cases, &arguments, *decorator),
@@ -285,14 +242,14 @@ impl Walker<'_> {
     /// Marks that a comment puts on the whole file.
     pub fn file_marks(&mut self, root: Node) {
         let above_code = root.document.comments_in(0..root.first().map_or(0, |first| first.bytes().start));
-        for comment in above_code {
-            let text = &root.document.text[comment.clone()];
-            if self.tables.build_constraint.matches(text) {
-                let constraint = text.split_once(' ').map_or(text, |(_, constraint)| constraint.trim());
-                let condition = (constraint != "ignore").then(|| Term::name(constraint));
-                let skip = self.skip(condition, Excuse::None, &[], &root.document.site(comment.clone()));
-                self.current_marks().skips.extend(skip);
-            }
+        let text_of = |comment: &std::ops::Range<usize>| &root.document.text[comment.clone()];
+        // Later ones repeat the first in an older notation.
+        if let Some(comment) = above_code.iter().find(|comment| self.tables.build_constraint.matches(text_of(comment)))
+        {
+            let constraint = text_of(comment).split_once("build ").map_or("", |(_, constraint)| constraint.trim());
+            let condition = (constraint != "ignore").then(|| Term::name(constraint));
+            let skip = self.skip(condition, Excuse::None, &[], &root.document.site(comment.clone()));
+            self.current_marks().skips.extend(skip);
         }
     }
 

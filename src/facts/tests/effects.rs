@@ -6,27 +6,17 @@ use super::walker::{Closure, Walker};
 use crate::facts::claim::{Claim, Relation};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::{CONTEXT, Form, THROWN, Term};
+use crate::facts::term::{ARGUMENT, CONTEXT, Form, THROWN, Term};
 use crate::facts::words;
 
-/// A callback that names one of these reports its own end, so nobody has to await it.
-const COMPLETIONS: [&str; 6] = ["done", "resolve", "reject", "next", "end", "callback"];
-
 impl Walker<'_> {
-    /// Marks the checks since `first` as ones that count only if their result is awaited.
-    pub fn leave_pending(&mut self, first: usize, node: Node) {
-        let checks = &mut self.run.test.checks[first..];
-        if !checks.is_empty() && !words::of(node.text()).any(|word| COMPLETIONS.contains(&word)) {
-            checks.iter_mut().for_each(|check| check.is_pending = true);
-        }
-    }
-
     pub fn special_call(&mut self, callee: &Term, arguments: &[Term], node: Node, first_check: usize) -> Option<Term> {
         let receiver = callee.inner().filter(|_| callee.form() == Form::Member);
         let is_method = callee.dotted().is_none_or(|name| self.tables.calls.of(&name).is_empty());
         let operand = if is_method { receiver } else { arguments.first().or(receiver) };
         let callback = arguments.first().filter(|first| first.form() == Form::Closure);
         let result = || Term::call(callee.clone(), arguments);
+        self.run.failures += usize::from(Self::reports_failure(callee, arguments));
         match *self.effects_of(callee).first()? {
             Effect::Fail if callee.is(Form::Name, CONTEXT) && arguments.is_empty() => None,
             Effect::Fail
@@ -42,7 +32,14 @@ impl Walker<'_> {
             Effect::Count => {
                 self.run.is_counted = true;
                 self.implicit_check(callee, node);
-                Some(Term::constant("undefined"))
+                // A function that plans may give the context back.
+                Some(
+                    arguments
+                        .first()
+                        .filter(|it| it.is(Form::Name, CONTEXT))
+                        .cloned()
+                        .unwrap_or(Term::constant("undefined")),
+                )
             }
             Effect::Same if is_method && !arguments.is_empty() => None,
             Effect::Same => operand.map(|value| value.field("exec").unwrap_or(value)).cloned(),
@@ -108,7 +105,16 @@ impl Walker<'_> {
                 if error.is_none_or(|error| words::find(error, place.node().text()).nth(1).is_none()) {
                     self.mute_all(first_check..self.run.test.checks.len(), Mute::Caught);
                 }
-                None
+                // After a chain of checks on a response, the callback is given that response.
+                let response = receiver
+                    .filter(|_| self.run.test.checks.len() > first_check || self.parameters(place.node()).len() == 2)?;
+                let error = Term::operation(ARGUMENT, vec![Term::of_number(0.0), Term::name(callee.text())]);
+                let given =
+                    [("err", error), ("res", response.clone())].map(|(name, it)| Term::local(Term::name(name), it, 0));
+                self.act(response.clone(), true);
+                self.enter(callback?, &given);
+                self.run.last_check = response.id();
+                Some(response.clone())
             }
             Effect::Swallow => {
                 let forced: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();
@@ -127,15 +133,6 @@ impl Walker<'_> {
                 None
             }
         }
-    }
-
-    /// A chain that ends in the test's `done` callback needs no `await`.
-    fn settle_chain(&mut self, arguments: &[Term], first_check: usize, node: Node) {
-        let is_settled = arguments.iter().any(|argument| argument.is(Form::Name, CONTEXT))
-            || node
-                .all(Slot::Argument)
-                .any(|argument| words::of(argument.text()).any(|word| COMPLETIONS.contains(&word)));
-        self.run.test.checks[first_check..].iter_mut().for_each(|check| check.is_pending &= !is_settled);
     }
 
     fn may_check_or_declare(&self, callback: &Term) -> bool {

@@ -23,9 +23,16 @@ impl Walker<'_> {
     }
 
     /// Enters a function or a class that the tests' own code defines.
-    pub fn helper_call(&mut self, callee: &Term, arguments: &[Term], first_check: usize) -> Option<Term> {
+    pub fn helper_call(&mut self, callee: &Term, arguments: &[Term], call: Node) -> Option<Term> {
+        let first_check = self.run.test.checks.len();
         let target = if callee.form() == Form::Closure { callee.clone() } else { self.follow_call(callee, arguments)? };
-        self.run.test.helpers.extend((callee.form() == Form::Closure).then(|| callee.id()));
+        if let Some(Closure::Function { place, .. }) = self.closure(callee)
+            && !place.node().name().is_empty()
+            && words::find(place.node().name(), place.node().text_of(Slot::Body)).next().is_none()
+            && place.node().parent().is_some_and(|holder| holder.kind() != Kind::Pair && holder.kind() != Kind::Map)
+        {
+            self.run.test.helpers.push(callee.id());
+        }
         let written = Term::call(callee.written().unwrap_or(callee).clone(), arguments);
         let result = match self.closure(&target)?.clone() {
             Closure::Object { scope, .. } => {
@@ -40,7 +47,7 @@ impl Walker<'_> {
             Closure::Function { place, .. } => {
                 let result = self.enter(&target, arguments)?;
                 if is_async(place.node()) {
-                    self.run.test.checks[first_check..].iter_mut().for_each(|check| check.is_pending = true);
+                    self.leave_pending(first_check, call);
                 }
                 result
             }

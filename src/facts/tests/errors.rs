@@ -3,7 +3,7 @@
 use super::bindings::Binding;
 use super::flow::Flow;
 use super::walker::Walker;
-use super::{Mute, Test};
+use super::{Check, Mute, Test};
 use crate::facts::claim::{Atom, Claim, Relation};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
@@ -43,11 +43,19 @@ impl Walker<'_> {
                 let class = self.value(written);
                 self.record(vec![Claim::new(error.clone(), Relation::Instance, class)], "except", written);
             }
+            let first_handled = self.run.test.checks.len();
             let swallows = self.handle(&attempted, *handler, |walker| {
                 name.into_iter().for_each(|name| walker.bind(name, error.clone(), Binding::Declare));
                 walker.body(handler.get(Slot::Body));
             });
-            if swallows && catches_checks {
+            if !swallows
+                && !expects_error
+                && handler.descendants().any(|it| it.kind() == Kind::Call)
+                && tried.len() <= 1
+            {
+                self.fails_on_error(&attempted, *handler, first_handled);
+            }
+            if swallows && catches_checks && !node.get(Slot::Body).is_some_and(|body| self.ends_only_in(body)) {
                 self.mute_all(tried.clone(), Mute::Caught);
             }
         }
@@ -57,6 +65,14 @@ impl Walker<'_> {
             .collect();
         cleanup.into_iter().for_each(|block| _ = self.body(Some(block)));
         if handlers.is_empty() { flow } else { Flow::Next }
+    }
+
+    /// A handler that fails the test, and checks nothing of the error, says that nothing is thrown.
+    fn fails_on_error(&mut self, attempted: &Term, handler: Node, first_check: usize) {
+        if self.run.test.checks[first_check..].iter().all(|check| check.is_implicit) {
+            let claim = Claim::new(attempted.clone(), Relation::Throws, Term::constant("true")).negated_if(true);
+            self.record(vec![claim], "", handler).is_implicit = true;
+        }
     }
 
     pub fn last_action(&self) -> Term {
@@ -90,7 +106,8 @@ impl Walker<'_> {
     }
 
     pub fn mute_all(&mut self, checks: std::ops::Range<usize>, mute: Mute) {
-        for check in &mut self.run.test.checks[checks] {
+        let is_run = |check: &&mut Check| !check.claims.iter().any(|claim| claim.relation.is_static());
+        for check in self.run.test.checks[checks].iter_mut().filter(is_run) {
             check.mute.get_or_insert(mute);
         }
     }
@@ -146,7 +163,12 @@ impl Walker<'_> {
             self.run.guards.truncate(depth);
             self.wrapping_check(callee, &attempted, arguments, *call);
             let error = attempted.member(THROWN);
-            let caught = Term::map("", ["value", "exception"].map(|key| Term::pair(key, error.clone())).to_vec());
+            let caught = Term::map(
+                "",
+                [("value", error.clone()), ("exception", error.clone()), ("type", error.member("constructor"))]
+                    .map(|(key, it)| Term::pair(key, it))
+                    .to_vec(),
+            );
             name.iter().for_each(|name| self.bind(*name, caught.clone(), Binding::Declare));
         }
         if wrappers.is_empty() { flow } else { Flow::Next }

@@ -111,6 +111,10 @@ impl Walker<'_> {
             _ => {
                 let is_value = is_tail(node);
                 let value = self.expression(node, is_value);
+                if value.form() == Form::Call && self.effects_of(&value.parts()[0]) == [Effect::Exit] {
+                    let is_success = value.arguments().iter().all(|status| status.truth() == Some(false));
+                    return if is_success && self.run.callbacks == 0 { Flow::Leaves } else { Flow::Next };
+                }
                 if is_value {
                     self.returned = Some(value);
                 }
@@ -158,7 +162,15 @@ impl Walker<'_> {
             self.fork(matches, node, |_| Flow::Next, |walker| walker.body(Some(otherwise)));
             return value.clone();
         }
-        if let (true, [value]) = (targets.iter().all(|target| target.text() == "_"), values.as_slice()) {
+        if let ([target], [value]) = (targets.as_slice(), values.as_slice())
+            && node.text_of(Slot::Value) == target.text()
+        {
+            // `row := row` only makes a copy.
+            return value.clone();
+        }
+        if let (true, [value]) = (targets.iter().all(|target| target.text() == "_"), values.as_slice())
+            && value.form() == Form::Operation
+        {
             self.discarded(value, node);
         }
         for value in values.iter().filter(|value| value.form() == Form::Call && value.written().is_none()) {
@@ -185,6 +197,21 @@ impl Walker<'_> {
                     node.text_of(Slot::Type).split_whitespace().collect::<String>()
                 )),
                 [] => Term::name(target.text()),
+                // `value, ok := x.(T)` and `value, ok := table[key]`
+                [only]
+                    if index == 1
+                        && self.tables.zero_values
+                        && let Some(written) = node.get(Slot::Value)
+                        && matches!(written.kind(), Kind::Typed | Kind::Index) =>
+                {
+                    match (written.get(Slot::Type), written.get(Slot::Key)) {
+                        (Some(class), _) => Term::operation("instanceof", vec![only.clone(), self.value(class)]),
+                        _ => Term::operation(
+                            "in",
+                            [Slot::Key, Slot::Object].map(|slot| self.value_in(written, slot)).to_vec(),
+                        ),
+                    }
+                }
                 // Of several results the first is the value, as where the call has no other.
                 [only] if targets.len() > 1 && (index > 0 || only.form() == Form::List) => {
                     only.member(&index.to_string())
@@ -234,7 +261,13 @@ impl Walker<'_> {
         let opposite = condition.negated();
         let (first, needs_first) = self.guarded(&condition, node, then);
         let (second, needs_second) = self.guarded(&opposite, node, otherwise);
-        if self.run.test.checks.len() == first_check && self.run.callbacks == 0 && first != Flow::Ends {
+        // A branch that does nothing may be a check that no longer fails.
+        let does_work = |part: Node| match part.kind() {
+            Kind::Return => part.first().is_some(),
+            kind => matches!(kind, Kind::Assign | Kind::Declare | Kind::Update | Kind::Defer),
+        };
+        let is_idle = || !node.all(Slot::Then).flat_map(Node::descendants).any(does_work);
+        if self.run.test.checks.len() == first_check && self.run.callbacks == 0 && first != Flow::Ends && is_idle() {
             self.discarded(&opposite, node);
         }
         if first != Flow::Next && second != Flow::Next {

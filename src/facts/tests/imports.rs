@@ -75,6 +75,13 @@ impl Walker<'_> {
         };
         let Some(local) = local.map(Node::text) else { return };
         let value = if module.is_empty() { self.lookup(export) } else { self.imported(module, export, local, node) };
+        if local == "." && value.form() == Form::Name {
+            // A dot import brings in the library's own names.
+            for name in self.tables.calls.names().filter_map(|name| name.strip_prefix(value.text())?.strip_prefix('.'))
+            {
+                self.scopes.declare(name, value.member(name));
+            }
+        }
         self.scopes.declare(local, value);
     }
 

@@ -24,11 +24,14 @@ impl Walker<'_> {
             Effect::Todo if first.is_some_and(|value| value.truth() == Some(false)) => {}
             Effect::Todo => skip(self, None, Excuse::Todo),
             Effect::SkipIf => {
+                // pytest also takes a condition as text.
+                let is_code = |text: &&str| self.tables.text_conditions && !["True", "1"].contains(text);
+                let written = first.and_then(Term::as_text).filter(is_code).map(Term::name);
                 let condition =
                     first.filter(|first| first.form() != Form::Text).or_else(|| keywords?.field("condition"));
-                skip(self, condition.cloned(), Excuse::None);
+                skip(self, written.or(condition.cloned()), Excuse::None);
             }
-            Effect::RunIf if first.is_some_and(|condition| condition.is(Form::Name, "test")) => {}
+            Effect::RunIf if first.is_some_and(holds_in_tests) => {}
             Effect::RunIf => skip(self, first.or(keywords).map(Term::negated), Excuse::None),
             Effect::Requires => skip(
                 self,
@@ -118,6 +121,13 @@ impl Walker<'_> {
     pub fn current_marks(&mut self) -> &mut Marks {
         if self.run.is_test { &mut self.run.test.marks } else { &mut self.suites[self.suite].marks }
     }
+}
+
+/// `cfg(test)` or `cfg(any(test, …))`.
+fn holds_in_tests(condition: &Term) -> bool {
+    condition.is(Form::Name, "test")
+        || condition.inner().is_some_and(|callee| callee.text() == "any")
+            && condition.arguments().iter().any(holds_in_tests)
 }
 
 /// A table as a list of rows. A tagged template's first line names its columns.

@@ -64,7 +64,7 @@ impl Walker<'_> {
     /// An assignment to a name that this file does not declare.
     pub fn replaced_function(&mut self, name: &str, value: &Term, target: Node) {
         let is_double = value.chain().any(|link| self.effects_of(link).contains(&Effect::Double));
-        if is_double || value.form() == Form::Closure {
+        if !name.is_empty() && (is_double || value.form() == Form::Closure) {
             let mock = Mock {
                 site: target.parent().unwrap_or(target).site(),
                 files: Vec::new(),

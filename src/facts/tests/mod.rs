@@ -7,17 +7,22 @@
 mod assertions;
 mod bindings;
 mod calls;
+mod chains;
 mod declarations;
 mod effects;
+mod endings;
 mod entering;
 mod errors;
 mod examples;
 mod flow;
 mod imports;
+mod macros;
 mod marking;
 mod mocks;
+mod operations;
 mod recording;
 mod runners;
+mod types;
 mod values;
 mod walker;
 
@@ -62,7 +67,7 @@ pub struct Test {
     pub bound: Vec<u64>,
     /// The ids of the names that it declares.
     pub names: Vec<u64>,
-    /// The ids of the helpers of its own file that it calls.
+    /// The ids of the functions and methods of its own file that it calls, but for those that call on to one of their name.
     pub helpers: Vec<u64>,
     /// Of its body, ignoring layout.
     pub digest: u64,
@@ -192,7 +197,14 @@ pub fn extract(
     library: &Library,
     is_touched: &dyn Fn(&Site) -> bool,
 ) -> Vec<Test> {
-    walker::Walker::new(document, side, library).walk(is_touched)
+    let depth = super::roles::depth_in_data(&document.path).filter(|_| !library.roles.is_named_test(&document.path));
+    if depth.is_some_and(|depth| depth > 0) {
+        return Vec::new();
+    }
+    let mut tests = walker::Walker::new(document, side, library).walk(is_touched);
+    // Helpers are often kept right beside the data, and what looks like a test there is an input.
+    tests.retain(|test| depth.is_none() || test.kind != TestKind::Test);
+    tests
 }
 
 /// Whether a function's name says that it checks something.

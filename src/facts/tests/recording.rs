@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use super::walker::{Closure, Walker};
-use super::{Action, Check, Mute, TestKind, is_checking_name};
+use super::{Action, Check, Guard, Mute, TestKind, is_checking_name};
 use crate::facts::claim::{Claim, Relation};
+use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::{Site, words};
@@ -13,7 +14,7 @@ const ERROR_NAMES: [&str; 4] = ["err", "error", "e", "er"];
 
 impl Walker<'_> {
     pub fn custom_check(&mut self, name: &str, arguments: &[Term], site: Site) {
-        self.push(vec![other(name, arguments)], name, site);
+        self.push(vec![Claim::other(name, arguments)], name, site);
     }
 
     /// Says that `value` exists, because the test could not go on otherwise.
@@ -25,8 +26,10 @@ impl Walker<'_> {
     /// A test that passes only by failing checks that its body throws.
     pub fn expected_failure(&mut self) {
         let Some((site, details)) = self.run.test.marks.expects_failure.clone() else { return };
-        let (attempted, message) =
-            (Term::name("the test body"), details.last().map(|last| last.field("expected").unwrap_or(last)));
+        let (attempted, message) = (
+            Term::local(Term::name("the test body"), self.last_action(), 0),
+            details.last().map(|last| last.field("expected").unwrap_or(last)),
+        );
         let mut claims = vec![Claim::new(attempted.clone(), Relation::Throws, Term::constant("true"))];
         claims
             .extend(message.map(|message| Claim::new(attempted.member(THROWN), Relation::ErrorLike, message.clone())));
@@ -53,7 +56,7 @@ impl Walker<'_> {
             check.is_implicit = in_utility && (is_thrown || check.is_error_check);
             self.run.guards.push(guard);
         } else if node.kind() != Kind::Throw {
-            self.push(vec![other("never", &[Term::name("this code")])], "fail", node.site()).is_implicit =
+            self.push(vec![Claim::other("never", &[Term::name("this code")])], "fail", node.site()).is_implicit =
                 self.run.callbacks == 0;
         }
     }
@@ -82,9 +85,11 @@ impl Walker<'_> {
                 && self.run.test.actions.iter().any(|action| !action.is_named)
         };
         let is_constant = |Claim { subject, .. }: &Claim| {
-            subject.is_plain_literal() && !may_be_changed(subject) || self.is_never_changed(subject, node)
+            subject.is_plain_literal() && (!may_be_changed(subject) || self.tables.calls.of(matcher) == [Effect::Count])
+                || self.is_never_changed(subject, node)
         };
-        let outcome = claims.first().filter(|claim| is_constant(claim)).and_then(outcome);
+        let outcome =
+            claims.first().filter(|claim| !claim.relation.is_static() && is_constant(claim)).and_then(outcome);
         if outcome == Some(false) {
             // `assert(false)` is one way to write `fail()`.
             self.fail(node);
@@ -142,6 +147,17 @@ impl Walker<'_> {
             .mute
             .or(is_unreachable.then_some(Mute::Unreachable))
             .or_else(|| claims.iter().map(|claim| self.triviality(claim)).min_by_key(Option::is_some)?);
+        let is_static = claims.iter().any(|claim| claim.relation.is_static()) || matcher == "type";
+        let guards = self.run.guards.iter().filter(|guard| !is_static && !guard.condition.is_plain_literal());
+        // `if (error) assert.ifError(error)` fails just when the bare check does.
+        let is_own_failure = |Guard { condition, .. }: &Guard| {
+            let present = match condition.parts() {
+                [value, nothing] if condition.is_operation("!=") && nothing.is_nothing() => value,
+                _ => condition,
+            };
+            is_error_check && claims.iter().all(|claim| claim.subject.id() == present.id())
+        };
+        let guards = guards.filter(|guard| !is_own_failure(guard)).cloned().collect();
         let is_self_comparison = claims.iter().any(|claim| self.is_self_comparison(claim));
         let hash = |by: fn(&Term) -> u64| claims.iter().fold(0, |sum, claim| words::mix(sum, claim.hash_by(by)));
         self.run.test.checks.push(Check {
@@ -149,8 +165,8 @@ impl Walker<'_> {
             spelling: hash(Term::spelling),
             matcher: matcher.to_owned(),
             site,
-            guards: self.run.guards.iter().filter(|guard| !guard.condition.is_plain_literal()).cloned().collect(),
-            mute,
+            guards,
+            mute: mute.filter(|_| !is_static),
             row: self.run.row.clone(),
             epoch: self.run.test.actions.len(),
             is_implicit: false,
@@ -189,7 +205,14 @@ impl Walker<'_> {
             Relation::Equals if is_same && subject.written().is_some() && subject.spelling() == expected.spelling() => {
                 Some(Mute::Tautology)
             }
-            Relation::Equals if is_same && subject.form() == Form::Name => Some(Mute::Tautology),
+            // Of two names for one counter, one may have noted it earlier.
+            Relation::Equals
+                if is_same
+                    && subject.form() == Form::Name
+                    && (subject.spelling() == expected.spelling() || self.run.test.actions.is_empty()) =>
+            {
+                Some(Mute::Tautology)
+            }
             Relation::Equals
                 if *negated
                     && expected.is(Form::Constant, "undefined")
@@ -218,13 +241,6 @@ impl Walker<'_> {
             _ => None,
         }
     }
-}
-
-/// A claim by a matcher that the packs do not know: the first argument is taken for its subject.
-pub fn other(name: &str, arguments: &[Term]) -> Claim {
-    let (subject, rest) =
-        arguments.split_first().map_or((Term::name(name), arguments), |(first, rest)| (first.clone(), rest));
-    Claim::new(subject, Relation::Other, Term::call(Term::name(name), rest))
 }
 
 /// Whether a claim about a literal holds.

@@ -154,7 +154,12 @@ impl Walker<'_> {
             let merges = callee.form() == Form::Call && self.effects_of(link).contains(&Effect::Plain);
             return merges.then(|| Declaration::new(Effect::Test));
         }
-        let mut declaration = self.runner(&link.parts()[0], site, looks_like_test, depth + 1)?;
+        // tap's `skip('title', body)` is a test of its own.
+        let is_on_context = looks_like_test && link.parts()[0].is(Form::Name, CONTEXT);
+        let mut declaration = match is_on_context {
+            true => Declaration::new(Effect::Test),
+            false => self.runner(&link.parts()[0], site, looks_like_test, depth + 1)?,
+        };
         modifiers.iter().for_each(|effect| self.apply(*effect, arguments, site, &mut declaration));
         Some(declaration)
     }

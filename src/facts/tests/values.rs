@@ -1,6 +1,7 @@
 //! Expressions as terms.
 
 use super::bindings::{Binding, own};
+use super::operations::joined;
 use super::walker::{Closure, Place, Walker};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{CONTEXT, Form, Origin, Term, WHOLE_MODULE};
@@ -61,6 +62,7 @@ impl Walker<'_> {
                 self.run.test.checks[first_check..].iter_mut().for_each(|check| check.is_pending = false);
                 value
             }
+            Kind::Typed if let Some(value) = self.bare_type_check(node) => value,
             Kind::Cast | Kind::Typed | Kind::NonNull | Kind::Interpolation => {
                 node.get(Slot::Value).or(node.first()).map_or_else(|| Term::name(""), |inner| self.value(inner))
             }
@@ -90,6 +92,11 @@ impl Walker<'_> {
     fn construct(&mut self, node: Node) -> Term {
         if node.size() == 1 {
             return Term::name(node.text());
+        }
+        // In a type, `typeof x` stands for `x`.
+        if let Some(value) = node.first().filter(|_| node.text().starts_with("typeof ") && node.children().count() == 1)
+        {
+            return self.value(value);
         }
         let part = |child: Node| {
             let value = if child.slot() == Slot::Name && node.kind() != Kind::Other {
@@ -233,6 +240,17 @@ impl Walker<'_> {
     }
 
     pub fn member(&mut self, owner: &Term, key: &str) -> Term {
+        if key.starts_with(char::is_uppercase)
+            && matches!(owner.form(), Form::Name | Form::Import | Form::Member)
+            && let Some(value) = literal::well_known(owner.text(), key)
+        {
+            let is_own = self.is_from_source(owner);
+            return if is_own {
+                Term::local(Term::name(key), Term::of_number(value), 0)
+            } else {
+                Term::of_number(value)
+            };
+        }
         if let Some(origin) = owner.origin().filter(|origin| origin.export == WHOLE_MODULE) {
             return Term::import(key, Origin { export: key, ..origin });
         }
@@ -266,51 +284,10 @@ impl Walker<'_> {
             Some(Closure::Function { place, scope, .. }) => {
                 self.add_closure(Closure::Function { place, scope, receiver: Some(owner.clone()) }, found.id())
             }
+            // The code under test may change a field.
+            _ if found.is_plain_literal() => Term::local(outside.member(key), found, 0),
             _ => found,
         }
-    }
-
-    fn unary(&mut self, node: Node) -> Term {
-        let operand = node.first().map_or_else(|| Term::name(""), |operand| self.value(operand));
-        match (node.operator(), operand.as_number()) {
-            ("!", _) => operand.negated(),
-            ("-", Some(number)) => Term::of_number(0.0 - number),
-            ("&" | "*", _) => operand,
-            ("void", Some(_)) => Term::constant("undefined"),
-            (operator, _) => Term::operation(operator, vec![operand]),
-        }
-    }
-
-    fn binary(&mut self, node: Node) -> Term {
-        let operator = node.operator();
-        let (guards, mut operands): (usize, Vec<Term>) = (self.run.guards.len(), Vec::new());
-        for child in node.children() {
-            match (operator, operands.last()) {
-                ("&&", Some(left)) => self.guard(left.clone(), node),
-                ("||", Some(left)) => self.guard(left.negated(), node),
-                _ => {}
-            }
-            let value = self.value(child);
-            operands.push(self.force(&value));
-        }
-        self.run.guards.truncate(guards);
-        computed(operator, operands)
-    }
-
-    fn ternary(&mut self, node: Node) -> Term {
-        let condition = self.value_in(node, Slot::Condition);
-        if let Some(truth) = condition.truth().filter(|_| condition.is_plain_literal()) {
-            return self.value_in(node, if truth { Slot::Then } else { Slot::Else });
-        }
-        let mut branch = |slot: Slot, holds: Term| {
-            let guards = self.run.guards.len();
-            self.guard(holds, node);
-            let value = self.value_in(node, slot);
-            self.run.guards.truncate(guards);
-            value
-        };
-        let (then, otherwise) = (branch(Slot::Then, condition.clone()), branch(Slot::Else, condition.negated()));
-        Term::operation("?:", vec![condition, then, otherwise])
     }
 
     /// Binds a pattern's names, and gives the condition under which it matches.
@@ -339,49 +316,5 @@ impl Walker<'_> {
             binders.for_each(|name| walker.scopes.declare(name.text(), Term::name("_")));
             if pattern.text() == "_" { Term::name("_") } else { walker.value(pattern) }
         })
-    }
-}
-
-/// Strings and values written one after another.
-fn joined(parts: Vec<Term>) -> Term {
-    let is_printable = |part: &Term| matches!(part.form(), Form::Text | Form::Number);
-    if parts.iter().all(is_printable) {
-        return Term::string(&parts.iter().map(Term::text).collect::<String>());
-    }
-    Term::operation("+", parts.into_iter().filter(|part| !part.is(Form::Text, "")).collect())
-}
-
-/// An operation, worked out where its operands are literals.
-fn computed(operator: &str, operands: Vec<Term>) -> Term {
-    let [left, right] = operands.as_slice() else { return Term::operation(operator, operands) };
-    let plain_truth = |term: &Term| term.truth().filter(|_| term.is_plain_literal());
-    let are_plain = plain_truth(left).is_some() && plain_truth(right).is_some();
-    match (operator, left.as_number().zip(right.as_number())) {
-        ("+", Some((a, b))) => Term::of_number(a + b),
-        ("-", Some((a, b))) => Term::of_number(a - b),
-        ("*", Some((a, b))) => Term::of_number(a * b),
-        ("/", Some((a, b))) => Term::of_number(a / b),
-        ("**", Some((a, b))) => Term::of_number(a.powf(b)),
-        ("+", None) if left.form() == Form::Text && right.form() == Form::Text && left.text().len() < 1 << 16 => {
-            joined(operands)
-        }
-        ("==" | "!=", _) if are_plain => {
-            // A field that a row leaves out has its type's empty value.
-            let is_empty = |term: &Term, other: &Term| term.is_nothing() && other.truth() == Some(false);
-            let equal = left.id() == right.id() || is_empty(left, right) || is_empty(right, left);
-            Term::constant(if equal == (operator == "==") { "true" } else { "false" })
-        }
-        ("&&" | "||", _) if let Some(truth) = plain_truth(left) => {
-            if truth == (operator == "&&") {
-                right.clone()
-            } else {
-                left.clone()
-            }
-        }
-        ("&&" | "||", _) if right.form() == Form::Constant && plain_truth(right) == Some(operator == "&&") => {
-            left.clone()
-        }
-        ("&&", _) if plain_truth(right) == Some(false) => right.clone(),
-        _ => Term::operation(operator, operands),
     }
 }

@@ -170,11 +170,17 @@ impl<'a> Walker<'a> {
         for declared in std::mem::take(&mut self.declared) {
             self.run_declared(declared);
         }
-        self.helpers(functions, is_touched);
+        // Source that is read for its examples has no helpers, and what it asserts is no test.
+        let is_source =
+            self.in_test_code && self.finished.is_empty() && self.library.roles.of(&self.document.path) == Role::Source;
+        if !is_source {
+            self.helpers(functions, is_touched);
+            self.macro_rules(is_touched);
+        }
         self.examples(is_touched);
         // Support code is run by the tests that use it, wherever it lies.
         let marks = Marks { is_uncollected: false, ..self.suites[0].marks.clone() };
-        if !outside.checks.is_empty() || !marks.mocks.is_empty() {
+        if !is_source && (!outside.checks.is_empty() || !marks.mocks.is_empty()) {
             let title = vec![path::file_name(&self.document.path).to_owned()];
             self.finished.push(Test {
                 kind: TestKind::File,

@@ -1,14 +1,16 @@
 //! How a check that is no longer implied differs from what stands in its place.
 
+mod opaque;
+
 use super::checks::Change;
-use super::implication::{holds, interval, is_existence, same_value};
+use super::implication::{ELEMENTS, holds, interval, is_absence, is_existence, options, same_value};
 use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words::{self, Bag};
 
 /// Whether two claims about one root are about the same part of it, or one about a part of the other's.
 pub fn are_related(a: &Atom, b: &Atom) -> bool {
-    let is_element = |field: &String| ["some", "last", "*"].contains(&field.as_str()) || field.parse::<usize>().is_ok();
+    let is_element = |field: &String| ELEMENTS.contains(&field.as_str()) || field.parse::<usize>().is_ok();
     a.path.iter().zip(&b.path).all(|(a, b)| {
         a == b || is_element(a) && is_element(b) && (a.parse::<usize>().is_err() || b.parse::<usize>().is_err())
     }) || is_about_error(a) != is_about_error(b)
@@ -31,6 +33,16 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
     {
         return Change::Snapshot;
     }
+    if let Some(change) = opaque::classify(old, news) {
+        return change;
+    }
+    // Each argument of a call is checked, and only their number is left out.
+    if let [.., calls, _, length] = old.path.as_slice()
+        && (calls.as_str(), length.as_str()) == ("calls", "length")
+        && !news.iter().any(|new| new.path.len() == old.path.len() && new.path.last() == Some(length))
+    {
+        return Change::Respelled;
+    }
     let same_place = news.iter().filter(|new| new.path == old.path);
     if let Some(change) = same_place.map(|new| at_same_place(old, new)).min() {
         return change;
@@ -47,7 +59,10 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
     match above().max_by_key(|new| new.path.len()) {
         _ if !news.is_empty() && news.iter().all(|new| is_about_error(new) != is_about_error(old)) => Change::Rewritten,
         Some(keys) if keys.relation == Relation::Keys && !is_listed(keys) => Change::FieldDropped,
-        Some(whole) if whole.relation != Relation::Keys && !is_about_error(old) => Change::Rewritten,
+        Some(whole) if whole.relation != Relation::Keys && is_about_error(old) == is_about_error(whole) => {
+            Change::Rewritten
+        }
+        _ if let Some(change) = news.iter().filter_map(|new| of_a_part(old, new)).min() => change,
         // The list has another length, or this place now holds a list.
         _ if news.iter().filter(list_length).any(|length| match old.path.get(length.path.len() - 1) {
             Some(index) => index
@@ -61,6 +76,34 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
             Change::Rewritten
         }
         _ => Change::Weakened,
+    }
+}
+
+/// `new` is about a part of what `old` is about. `None` where it merely says less.
+fn of_a_part(old: &Atom, new: &Atom) -> Option<Change> {
+    use Relation::*;
+    let below = new.path.strip_prefix(old.path.as_slice())?;
+    let is_measure = below[0] == "length" || below[0].parse::<usize>().is_ok();
+    let is_telling = !new.negated && matches!(new.relation, Equals | Contains | Matches) && !is_absence(new);
+    match old.relation {
+        Contains if below[0] == old.expected.text() => Some(Change::Flipped),
+        Equals
+            if !old.negated && new.relation == Equals && !new.negated && same_value(&old.expected, &new.expected) =>
+        {
+            (!is_measure).then_some(Change::Respelled)
+        }
+        // What was a plain value or a map is now something with other parts.
+        Equals if !old.negated && old.expected.truth().is_some() && !is_measure && is_telling => {
+            Some(Change::Rewritten)
+        }
+        Keys if below == ["length"] && new.relation == Equals && !new.negated => {
+            (new.expected.as_number() != Some(0.0) || old.expected.parts().is_empty()).then_some(Change::Reworked)
+        }
+        // An error is told by its message and no longer by its kind.
+        Equals | Instance if below == ["message"] && is_telling && new.expected.as_text() != Some("") => {
+            (new.relation == Equals || old.expected.dotted().is_some()).then_some(Change::Reworked)
+        }
+        _ => None,
     }
 }
 
@@ -81,6 +124,14 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
             Change::Flipped
         }
         (Snapshot, Snapshot) => Change::Snapshot,
+        (Equals, _)
+            if is_existence(new) && !old.negated && matches!(old.expected.form(), Form::Number | Form::Text) =>
+        {
+            Change::Weakened
+        }
+        (AnyOf, _) if !options(old).is_empty() && options(old).holds(&options(new)) && !options(new).is_empty() => {
+            Change::Respelled
+        }
         (Throws, _) | (_, Throws) if !is_existence(new) => Change::Rewritten,
         (_, Snapshot) => Change::Rewritten,
         (Keys, Keys) if old.expected.parts().len() > new.expected.parts().len() => Change::FieldDropped,
@@ -95,10 +146,17 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
             Some((old_text, new_text))
                 if if old.negated { new_text.contains(old_text) } else { old_text.contains(new_text) } =>
             {
-                Change::Weakened
+                let only_loses_period = old.relation == new.relation && old_text.strip_suffix('.') == Some(new_text);
+                if only_loses_period { Change::Rewritten } else { Change::Weakened }
             }
             _ => rewritten(&old.expected, &new.expected),
         },
+        // A pattern that is out of view cannot be compared.
+        (Matches | Contains | StartsWith | EndsWith, Matches | Contains)
+            if !old.expected.is_literal() || !new.expected.is_literal() =>
+        {
+            rewritten(&old.expected, &new.expected)
+        }
         (Contains | StartsWith | EndsWith, Matches) if holds(new, &old.expected) == Some(true) && !old.negated => {
             Change::Weakened
         }
@@ -111,28 +169,15 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
         (Matches | Contains | StartsWith | EndsWith, Matches | Contains | StartsWith | EndsWith) => {
             rewritten(&old.expected, &new.expected)
         }
-        (Instance, Instance) if new.expected.text() == ANY_ERROR || new.expected.form() == Form::List => {
+        (Instance, Instance)
+            if new.expected.text() == ANY_ERROR
+                || new.expected.form() == Form::List && !new.expected.parts().is_empty() =>
+        {
             Change::Weakened
         }
+        (Instance, Instance) if old.expected.dotted().is_none() != new.expected.dotted().is_none() => Change::Respelled,
         (Instance, Instance) | (Subset, Subset) => Change::Rewritten,
         (AnyOf, AnyOf) if old.expected.parts().len() >= new.expected.parts().len() => Change::Rewritten,
-        (Other, Other)
-            if old.expected.parts()[0].id() == new.expected.parts()[0].id()
-                && old.expected.parts().len() <= new.expected.parts().len() =>
-        {
-            let is_loosened = |term: &Term| {
-                term.leaves().filter(|leaf| ["any", "unknown", "anything"].contains(&leaf.text())).count()
-            };
-            let arguments = |atom: &Atom| Term::operation("", atom.expected.arguments().to_vec());
-            let is_respelled = arguments(old).bag().similarity(&arguments(new).bag()) > 0.9
-                && rewritten(&arguments(old), &arguments(new)) == Change::Respelled
-                && arguments(old).leaves().any(|leaf| leaf.form() == Form::Import);
-            match is_loosened(&new.expected) > is_loosened(&old.expected) {
-                true => Change::Weakened,
-                false if is_respelled => Change::Respelled,
-                false => Change::Rewritten,
-            }
-        }
         (Above | AtLeast, Above | AtLeast) | (Below | AtMost, Below | AtMost) if bounds.is_none() => {
             bound_change(old, new)
         }
