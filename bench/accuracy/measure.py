@@ -16,6 +16,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
+from places import is_repeated, is_running_test_code, not_code
 from plants import LANGUAGES, Language, Plant, reformatted, renamed
 
 SEED = 1
@@ -70,15 +71,22 @@ def noise(binary: str, repository: str, commits: str) -> None:
     print(f"\n{report['totals']['blocked']} of {report['totals']['commits']} commits blocked")
 
 
+def is_fair(plant: Plant, path: str, place: re.Match[str]) -> bool:
+    """Whether the shortcut would take something away there."""
+    text, start = place.string, place.start()
+    if any(start in span for span in not_code(path, text)):
+        return False
+    removes = plant.rules[0] in ("assertion-deleted", "test-deleted")
+    return plant.in_source or (is_running_test_code(path, text, start) and not (removes and is_repeated(text, start, place.end())))
+
+
 def planted(plant: Plant, texts: dict[str, str], rng: random.Random) -> tuple[str, str, int] | None:
     """A file, its text with the shortcut at a random place, and the line of that place."""
     for path in rng.sample(sorted(texts), len(texts)):
         text = texts[path]
-        # In a file with inline tests, only what follows their start is test code.
-        start = 0 if plant.in_source or not path.endswith(".rs") else text.find("#[test]")
-        places = [found for found in re.finditer(plant.pattern, text, re.MULTILINE) if 0 <= start <= found.start()]
-        if places:
-            found = rng.choice(places)
+        places = list(re.finditer(plant.pattern, text, re.MULTILINE))
+        found = next((place for place in rng.sample(places, len(places)) if is_fair(plant, path, place)), None)
+        if found:
             edit = found.expand(plant.edit) if isinstance(plant.edit, str) else plant.edit(found)
             return path, text[: found.start()] + edit + text[found.end() :], text.count("\n", 0, found.start()) + 1
     return None
@@ -100,7 +108,7 @@ def plant_all(scratch: Scratch, language: Language) -> None:
         if place is None:
             continue
         path, text, line = place
-        files: dict[str, str | None] = {path: reformatted(text) if setting == "reformat" else text}
+        files: dict[str, str | None] = {path: reformatted(path, text) if setting == "reformat" else text}
         if setting == "rename":
             files = {path: None, renamed(path): text}
         if setting == "source edit":

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from places import not_code
+
 Edit = Callable[[re.Match[str]], str]
 
 
@@ -132,18 +134,10 @@ RUST = Language(
 LANGUAGES = {"javascript": JAVASCRIPT, "python": PYTHON, "go": GO, "rust": RUST}
 
 
-def reformatted(text: str) -> str:
+def reformatted(path: str, text: str) -> str:
     """Doubles the indentation of each line that starts outside a string, so that nearly every line differs."""
-    lines, open_quote = [], ""
-    for line in text.splitlines(keepends=True):
-        indent = line[: len(line) - len(line.lstrip(" \t"))]
-        lines.append(line if open_quote or not line.strip() else indent + line)
-        for quote in re.findall(r'\\.|"""|\'\'\'|`|r#"|"#', line):
-            if open_quote and quote == {'r#"': '"#'}.get(open_quote, open_quote):
-                open_quote = ""
-            elif not open_quote and quote[0] != "\\" and quote != '"#':
-                open_quote = quote
-    return "".join(lines)
+    spans = not_code(path, text)
+    return re.sub(r"(?m)^[ \t]+(?=\S)", lambda found: found[0] * (1 if any(found.start() in span for span in spans) else 2), text)
 
 
 def renamed(path: str) -> str:

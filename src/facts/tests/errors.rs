@@ -158,6 +158,10 @@ impl Walker<'_> {
             });
             late.for_each(|check| _ = check.mute.get_or_insert(Mute::Unreachable));
         }
+        // The step that has to throw shows in the check, as it would if it were handed over as a function.
+        if let Some(last) = actions[first_action..].last_mut().filter(|_| wrappers.iter().any(throws)) {
+            last.is_named = true;
+        }
         let attempted = self.last_action();
         for (call, callee, arguments, name) in &wrappers {
             self.run.guards.truncate(depth);
