@@ -62,7 +62,7 @@ enum Lent<'a> {
 /// Bytes as text, with no byte order mark and with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n")) } else { text }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() { Cow::Owned(text.replace("\r\n", "\n")) } else { text }
 }
 
 impl Version {

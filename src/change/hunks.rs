@@ -1,5 +1,6 @@
 //! Which lines differ between two texts.
 
+use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::Hunk;
@@ -12,14 +13,19 @@ const MARGIN_BYTES: usize = 2048;
 pub fn between(before: &str, after: &str) -> Vec<Hunk> {
     let (start, end) = equal_ends(before.as_bytes(), after.as_bytes());
     let mut input = InternedInput::default();
-    input.update_before(before[start..before.len() - end].lines());
-    input.update_after(after[start..after.len() - end].lines());
+    input.reserve(line_count(before, start, end), line_count(after, start, end));
+    input.update_before(before.as_bytes()[start..before.len() - end].lines());
+    input.update_after(after.as_bytes()[start..after.len() - end].lines());
     let is_long = input.before.len() + input.after.len() > MAX_HISTOGRAM_LINES;
     let mut diff = Diff::compute(if is_long { Algorithm::Myers } else { Algorithm::Histogram }, &input);
     diff.postprocess_lines(&input);
     let skipped = memchr::memchr_iter(b'\n', &before.as_bytes()[..start]).count() as u32;
     let shifted = |lines: std::ops::Range<u32>| lines.start + skipped..lines.end + skipped;
     diff.hunks().map(|hunk| Hunk { before: shifted(hunk.before), after: shifted(hunk.after) }).collect()
+}
+
+fn line_count(text: &str, start: usize, end: usize) -> u32 {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[start..text.len() - end]).count() as u32 + 1
 }
 
 /// The bytes of the whole lines that both texts start with, and end with, less the margin.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::pack::Grammar;
 use super::syntax::outline::{Lines, Marked, Outline};
 use super::syntax::plain_tests::Deferred;
-use super::syntax::{Document, Refusal, focus, fold, import_edits, plain_tests, untouched};
+use super::syntax::{Document, Refusal, focus, fold, import_edits, layout, plain_tests, untouched};
 use super::{Library, SIDES, Site, markers, words};
 use crate::change::{ChangedFile, Hunk, Side};
 
@@ -102,14 +102,15 @@ fn fold_tests(
         return TestFolds::default();
     }
     let edits = |hunks: &[Hunk], side: Side| Marked::edits(outlines[side as usize].lines.len(), hunks, side);
-    let mut after = untouched::Side::new(&outlines[1], edits(file.hunks(), Side::After), &parts[1]);
+    let mut hunks: Vec<Hunk> = file.hunks().to_vec();
+    hunks.retain(|hunk| !layout::is_all_that_changes(hunk, outlines));
+    let mut after = untouched::Side::new(&outlines[1], edits(&hunks, Side::After), &parts[1]);
     let plain = if may_defer { plain_tests::find(&after, grammar.pack.markers()) } else { Default::default() };
     // An edit that only adds such tests leaves the suite around them as it was.
     let is_deferred = Marked::new(outlines[1].lines.len(), plain.folds.iter().cloned());
     let is_written =
         |line: &usize| !outlines[1].lines[*line].code.is_empty() && is_deferred.count(&(*line..line + 1)) == 0;
-    let matters = |hunk: &&Hunk| !hunk.before.is_empty() || hunk.range(Side::After).any(|line| is_written(&line));
-    let hunks: Vec<Hunk> = file.hunks().iter().filter(matters).cloned().collect();
+    hunks.retain(|hunk| !hunk.before.is_empty() || hunk.range(Side::After).any(|line| is_written(&line)));
     after.edits = edits(&hunks, Side::After);
     let sides = [untouched::Side::new(&outlines[0], edits(&hunks, Side::Before), &parts[0]), after];
     let is_used = |name: &str| words::occurs(name, outlines[0].text);

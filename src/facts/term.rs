@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use compact_str::{CompactString, ToCompactString};
+use smallvec::{SmallVec, smallvec};
+
 use super::words::{self, Bag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,11 +36,14 @@ pub enum Form {
 #[derive(Clone, Debug)]
 pub struct Term(Arc<Inner>);
 
+/// Most terms have a short text and two parts at most, and so take one allocation.
+type Parts = SmallVec<[Term; 2]>;
+
 #[derive(Debug)]
 struct Inner {
     form: Form,
-    text: Box<str>,
-    parts: Vec<Term>,
+    text: CompactString,
+    parts: Parts,
     id: u64,
     spelling: u64,
     is_literal: bool,
@@ -70,7 +76,11 @@ const MAX_VISITS: usize = 600;
 
 impl Term {
     pub fn new(form: Form, text: &str, parts: Vec<Self>) -> Self {
-        let own = words::mix(form as u64 + 1, words::hash(text));
+        Self::of_parts(form, text, parts.into())
+    }
+
+    fn of_parts(form: Form, text: &str, parts: Parts) -> Self {
+        let own = own_id(form, text);
         let combine = |hash: fn(&Self) -> u64| parts.iter().fold(own, |sum, part| words::mix(sum, hash(part)));
         let is_literal = match form {
             Form::Text | Form::Number | Form::Constant | Form::Pattern => true,
@@ -82,18 +92,18 @@ impl Term {
         Self(Arc::new(Inner { form, text: text.into(), parts, id, spelling, is_literal, has_closure }))
     }
 
-    fn with_identity(form: Form, text: &str, parts: Vec<Self>, id: u64, spelling: u64) -> Self {
+    fn with_identity(form: Form, text: &str, parts: Parts, id: u64, spelling: u64) -> Self {
         let is_literal = form == Form::Constant || form == Form::Local && parts[0].is_literal();
         let has_closure = form == Form::Closure || (form == Form::Local && parts[0].has_closure());
         Self(Arc::new(Inner { form, text: text.into(), parts, id, spelling, is_literal, has_closure }))
     }
 
     pub fn name(name: &str) -> Self {
-        Self::new(Form::Name, name, Vec::new())
+        Self::of_parts(Form::Name, name, Parts::new())
     }
 
     pub fn string(value: &str) -> Self {
-        Self::new(Form::Text, value, Vec::new())
+        Self::of_parts(Form::Text, value, Parts::new())
     }
 
     pub fn of_number(value: f64) -> Self {
@@ -107,7 +117,7 @@ impl Term {
     /// It equals `null`, and stands as well for `0`, `""` and `false`.
     pub fn zero() -> Self {
         let id = Self::constant("null").id();
-        Self::with_identity(Form::Constant, ZERO, Vec::new(), id, id)
+        Self::with_identity(Form::Constant, ZERO, Parts::new(), id, id)
     }
 
     pub fn list(items: Vec<Self>) -> Self {
@@ -115,7 +125,7 @@ impl Term {
     }
 
     pub fn pair(key: &str, value: Self) -> Self {
-        Self::new(Form::Pair, key, vec![value])
+        Self::of_parts(Form::Pair, key, smallvec![value])
     }
 
     /// Of two entries with one key, the later counts.
@@ -131,29 +141,29 @@ impl Term {
     }
 
     pub fn call(callee: Self, arguments: &[Self]) -> Self {
-        Self::new(Form::Call, "", std::iter::once(callee).chain(arguments.iter().cloned()).collect())
+        Self::of_parts(Form::Call, "", std::iter::once(callee).chain(arguments.iter().cloned()).collect())
     }
 
     /// It equals the plain name, so that moving a module or importing it differently changes nothing.
     pub fn import(name: &str, origin: Origin) -> Self {
-        let id = Self::name(name).id();
-        let parts = [origin.module, origin.from, origin.export].map(Self::string).to_vec();
+        let id = own_id(Form::Name, name);
+        let parts = [origin.module, origin.from, origin.export].into_iter().map(Self::string).collect();
         Self::with_identity(Form::Import, name, parts, id, id)
     }
 
     pub fn closure(number: usize, id: u64) -> Self {
-        Self::with_identity(Form::Closure, &number.to_string(), Vec::new(), id, id)
+        Self::with_identity(Form::Closure, &number.to_compact_string(), Parts::new(), id, id)
     }
 
     /// `value`, reached as `written`. A `twin` above 0 tells apart locals that were made alike.
     pub fn local(written: Self, value: Self, twin: u64) -> Self {
         let (id, spelling) = (words::mix(value.id(), twin), written.spelling());
-        Self::with_identity(Form::Local, "", vec![value, written], id, spelling)
+        Self::with_identity(Form::Local, "", smallvec![value, written], id, spelling)
     }
 
     /// A field or element. It is looked up where the value is in view.
     pub fn member(&self, key: &str) -> Self {
-        let plain = |owner: &Self| Self::new(Form::Member, key, vec![owner.clone()]);
+        let plain = |owner: &Self| Self::of_parts(Form::Member, key, smallvec![owner.clone()]);
         let found = match self.form() {
             Form::Member if key == THROWN && self.text() == THROWN => return self.clone(),
             Form::Map => self.field(key),
@@ -365,4 +375,8 @@ impl Term {
     pub fn bag(&self) -> Bag {
         self.leaves().map(|term| words::hash(term.text())).collect()
     }
+}
+
+fn own_id(form: Form, text: &str) -> u64 {
+    words::mix(form as u64 + 1, words::hash(text))
 }

@@ -47,7 +47,7 @@ pub fn starts(text: &str, start: &str) -> bool {
 }
 
 #[inline]
-fn is_word(byte: u8) -> bool {
+pub fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }
 

@@ -1,6 +1,7 @@
 //! Which unparsed tests could be the new home of a lost test or check, judged by their words.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::checks::Comparison;
 use super::tests::{partners, title_words};
@@ -97,6 +98,8 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
         })
     };
     let leads: Vec<Lead> = partners(files).0.into_par_iter().filter_map(lead).collect();
+    let sought: FxHashSet<u64> =
+        leads.iter().flat_map(|lead| lead.needles.iter().chain(&lead.lines)).flat_map(Bag::iter).collect();
     // Common words lead everywhere, which is affordable only in a small change.
     let is_small = files.len() <= SMALL_CHANGE;
     files.par_iter_mut().filter(|_| !leads.is_empty()).for_each(|facts| {
@@ -105,7 +108,8 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
             return facts.read_deferred(library, &|_, _| true);
         }
         facts.read_deferred(library, &|heading, text| {
-            let (held, title) = (Bag::of(text), title_words(heading));
+            let held: Bag = words::of(text).map(words::hash).filter(|word| sought.contains(word)).collect();
+            let title = title_words(heading);
             leads.iter().any(|lead| {
                 let needed = if lead.file == path { SIMILAR_TITLE } else { 0.7 };
                 let has_title = lead

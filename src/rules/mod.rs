@@ -61,9 +61,10 @@ fn judge_code(library: &Library, project_rules: &ProjectRules, depth: Depth) -> 
         facts.refusal.clone().map(|(why, blocks)| Unchecked { path: facts.file.path().to_owned(), why, blocks })
     };
     let unchecked = files.iter().filter_map(refused).collect();
-    // Freeing the facts of a large change is a twentieth of the work, so the threads share it.
+    // Freeing the facts of a large change is a twentieth of the work, and the answer need not wait for it.
     drop(context);
-    files.into_par_iter().for_each(drop);
+    let sides: Vec<_> = files.into_iter().map(|facts| (facts.before, facts.after)).collect();
+    rayon::spawn(move || drop(sides));
     Verdict { findings, unchecked, ..Verdict::default() }
 }
 

@@ -32,6 +32,9 @@ pub struct SyntaxTables {
     pub embedded: Names,
     /// Macros whose arguments are parsed as expressions.
     pub expression_macros: Names,
+    /// The nodes whose children are statements, and a short statement that may stand in any of them.
+    pub statement_lists: Names,
+    pub stand_in: String,
     pub starts: Starts,
 }
 
@@ -78,6 +81,7 @@ pub struct Grammar {
 /// The tables by the grammar's own numbers.
 pub struct Ids {
     kinds: Vec<Kind>,
+    statement_lists: Vec<bool>,
     by_field: Vec<Slot>,
     /// For each node kind: a field, or a place among the children without one.
     by_parent: Vec<Vec<(ChildPlace, Slot)>>,
@@ -116,12 +120,17 @@ impl Ids {
         Self {
             kinds: names().map(|name| kinds.get(name).copied().unwrap_or(Kind::Other)).collect(),
             by_parent: names().map(|name| by_parent.get(name).cloned().unwrap_or_default()).collect(),
+            statement_lists: names().map(|name| tables.statement_lists.has(name)).collect(),
             by_field,
         }
     }
 
     pub fn kind(&self, id: u16) -> Kind {
         self.kinds.get(usize::from(id)).copied().unwrap_or(Kind::Error)
+    }
+
+    pub fn holds_statements(&self, id: u16) -> bool {
+        self.statement_lists.get(usize::from(id)) == Some(&true)
     }
 
     /// `place` is the child's field, or its number among the children without one.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, Parser, Tree, TreeCursor};
 
+use super::reuse::{self, Extent, Recurrence, StandIn};
 use super::{Kind, Slot, Stored};
 use crate::facts::pack::Grammar;
 
@@ -34,6 +35,8 @@ pub(super) struct Lowered {
     pub nodes: Vec<Stored>,
     pub comments: Vec<Range<usize>>,
     pub has_errors: bool,
+    /// Those that were parsed, and not copied.
+    pub statements: Vec<Extent>,
 }
 
 /// tree-sitter allocates each node on its own, and mimalloc does that faster than the system.
@@ -64,7 +67,18 @@ pub fn parse_tree(code: &str, grammar: &Grammar) -> Result<Tree, Refusal> {
 }
 
 pub(super) fn lower(code: &str, grammar: &Grammar) -> Result<Lowered, Refusal> {
-    let tree = parse_tree(code, grammar)?;
+    lower_tree(&parse_tree(code, grammar)?, code, &[], grammar).map(|(lowered, _)| lowered)
+}
+
+/// The same from the shortened text. `None` unless each stand-in is a statement of a tree without errors.
+pub(super) fn with_stand_ins(code: &str, short: &str, stand_ins: &[StandIn], grammar: &Grammar) -> Option<Lowered> {
+    let tree = parse_tree(short, grammar).ok().filter(|tree| !tree.root_node().has_error())?;
+    let (lowered, replaced) = lower_tree(&tree, code, stand_ins, grammar).ok()?;
+    (replaced == stand_ins.len()).then_some(lowered)
+}
+
+/// Also gives the number of stand-ins that were replaced.
+fn lower_tree(tree: &Tree, code: &str, stand_ins: &[StandIn], grammar: &Grammar) -> Result<(Lowered, usize), Refusal> {
     let root = Stored {
         kind: Kind::Block,
         slot: Slot::None,
@@ -74,25 +88,36 @@ pub(super) fn lower(code: &str, grammar: &Grammar) -> Result<Lowered, Refusal> {
         next: 0,
         operator: 0..0,
     };
-    let out = Lowered { nodes: vec![root], comments: Vec::new(), has_errors: tree.root_node().has_error() };
-    let mut lowering = Lowering { code, grammar, out, shift: 0, macro_depth: 0 };
+    let has_errors = tree.root_node().has_error();
+    let out = Lowered { nodes: vec![root], comments: Vec::new(), has_errors, statements: Vec::new() };
+    let mut lowering = Lowering { code, grammar, out, stand_ins, replaced: 0, shift: 0, macro_depth: 0 };
     lowering.children(&mut tree.walk(), 0, Slot::None, 0)?;
     lowering.out.nodes[0].next = lowering.out.nodes.len() as u32;
-    Ok(lowering.out)
+    Ok((lowering.out, lowering.replaced))
 }
 
 struct Lowering<'a> {
     code: &'a str,
     grammar: &'a Grammar,
     out: Lowered,
-    /// From a position in the tree being walked to one in `code`.
+    stand_ins: &'a [StandIn],
+    replaced: usize,
+    /// From a position in a macro's tree to one in `code`.
     shift: isize,
     macro_depth: u32,
 }
 
 impl Lowering<'_> {
     fn bytes(&self, node: tree_sitter::Node) -> Range<usize> {
-        node.start_byte().saturating_add_signed(self.shift)..node.end_byte().saturating_add_signed(self.shift)
+        let in_code = |at: usize| {
+            if self.macro_depth > 0 {
+                return at.saturating_add_signed(self.shift);
+            }
+            at + self.stand_ins[..self.stand_ins.partition_point(|it| it.bytes.end <= at)]
+                .last()
+                .map_or(0, |last| last.saved)
+        };
+        in_code(node.start_byte())..in_code(node.end_byte())
     }
 
     /// Lowers the children of the cursor's node into `parent`. An inlined node hands them its slot.
@@ -109,6 +134,7 @@ impl Lowering<'_> {
         if !cursor.goto_first_child() {
             return Ok(());
         }
+        let holds_statements = self.macro_depth == 0 && ids.holds_statements(owner);
         let mut unnamed: u16 = 0;
         loop {
             let node = cursor.node();
@@ -121,7 +147,11 @@ impl Lowering<'_> {
                         let place = cursor.field_id().map(u16::from).ok_or(unnamed);
                         unnamed = unnamed.saturating_add(u16::from(place.is_err()));
                         let slot = if inherited == Slot::None { ids.slot(owner, place) } else { inherited };
-                        self.node(cursor, kind, slot, parent, depth)?;
+                        if holds_statements {
+                            self.statement(cursor, kind, slot, parent, depth)?;
+                        } else {
+                            self.node(cursor, kind, slot, parent, depth)?;
+                        }
                     }
                 }
             } else if wants_operator && self.out.nodes[parent as usize].operator.is_empty() {
@@ -133,6 +163,56 @@ impl Lowering<'_> {
                 return Ok(());
             }
         }
+    }
+
+    fn statement(
+        &mut self,
+        cursor: &mut TreeCursor,
+        kind: Kind,
+        slot: Slot,
+        parent: u32,
+        depth: u32,
+    ) -> Result<(), Refusal> {
+        let node = cursor.node();
+        if let Some(stand_in) = self.stand_ins.get(self.replaced).filter(|next| next.bytes == node.byte_range()) {
+            stand_in.statements.iter().for_each(|statement| self.copy(statement, slot, parent));
+            self.replaced += 1;
+            return Ok(());
+        }
+        let counts = |out: &Lowered| (out.nodes.len() as u32, out.comments.len() as u32);
+        let (bytes, first) = (self.bytes(node), counts(&self.out));
+        self.node(cursor, kind, slot, parent, depth)?;
+        if slot == Slot::None && bytes.len() >= reuse::MIN_BYTES {
+            let (bytes, end) = (bytes.start as u32..bytes.end as u32, counts(&self.out));
+            self.out.statements.push(Extent { bytes, nodes: first.0..end.0, comments: first.1..end.1 });
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, Recurrence { document, extent, start }: &Recurrence, slot: Slot, parent: u32) {
+        let (first, base) = (extent.nodes.start, self.out.nodes.len() as u32);
+        let moved = |at: u32| at - extent.bytes.start + *start as u32;
+        let copy = |node: &Stored| {
+            let is_outermost = node.parent < first;
+            Stored {
+                kind: node.kind,
+                slot: if is_outermost && slot != Slot::None { slot } else { node.slot },
+                start: moved(node.start),
+                end: moved(node.end),
+                parent: if is_outermost { parent } else { node.parent - first + base },
+                next: node.next - first + base,
+                operator: if node.operator.is_empty() {
+                    0..0
+                } else {
+                    moved(node.operator.start)..moved(node.operator.end)
+                },
+            }
+        };
+        self.out.nodes.extend(document.nodes[first as usize..extent.nodes.end as usize].iter().map(copy));
+        let comments = &document.comments[extent.comments.start as usize..extent.comments.end as usize];
+        self.out
+            .comments
+            .extend(comments.iter().map(|it| moved(it.start as u32) as usize..moved(it.end as u32) as usize));
     }
 
     fn node(

@@ -8,9 +8,11 @@ pub mod focus;
 pub mod fold;
 pub mod import_edits;
 mod kinds;
+pub mod layout;
 mod lower;
 pub mod outline;
 pub mod plain_tests;
+mod reuse;
 pub mod untouched;
 
 use std::ops::Range;
@@ -53,9 +55,15 @@ pub struct Node<'d> {
 
 impl Document {
     pub fn parse(path: &str, text: &Arc<str>, grammar: &'static Grammar) -> Result<Arc<Self>, Refusal> {
-        let lowered = lower::lower(&Self::code(path, text, grammar), grammar)?;
+        let (code, is_plain) = (Self::code(path, text, grammar), !Self::is_embedded(path, grammar));
+        let shortened = is_plain.then(|| reuse::shortened(text, grammar)).flatten();
+        let lowered =
+            match shortened.and_then(|(short, stand_ins)| lower::with_stand_ins(text, &short, &stand_ins, grammar)) {
+                Some(lowered) => lowered,
+                None => lower::lower(&code, grammar)?,
+            };
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
-        Ok(Arc::new(Self {
+        let document = Arc::new(Self {
             path: path.into(),
             grammar,
             text: text.clone(),
@@ -63,7 +71,11 @@ impl Document {
             has_errors: lowered.has_errors,
             nodes: lowered.nodes,
             line_starts: std::iter::once(0).chain(line_ends).collect(),
-        }))
+        });
+        if is_plain && !document.has_errors {
+            reuse::remember(&document, lowered.statements);
+        }
+        Ok(document)
     }
 
     /// What the grammar reads: the text, with markup around scripts blanked.

@@ -39,6 +39,11 @@ pub struct Line<'t> {
 }
 
 impl Line<'_> {
+    /// Whether it is empty, and not part of a string.
+    pub fn is_blank(&self) -> bool {
+        self.code.is_empty() && self.indent != INSIDE
+    }
+
     /// Whether it starts with code, and not inside a string or a comment.
     pub fn is_code(&self) -> bool {
         !self.code.is_empty() && !self.is_prose && self.indent != INSIDE
@@ -192,6 +197,24 @@ impl<'t> Outline<'t> {
             || CONTINUATIONS.iter().any(|start| words::starts(code, start))
             || code == "where"
             || !self.tables.indented_blocks && is_label()
+    }
+
+    /// Whether the code above these lines is finished, and the code below does not go on with them.
+    pub fn stands_alone(&self, lines: &Lines) -> bool {
+        let (own, is_written) = (&self.lines[lines.start], |line: &&Line| !line.code.is_empty() && !line.is_prose);
+        let is_finished = |above: &Line| {
+            let opens_block = above.code.ends_with(if self.tables.indented_blocks { ':' } else { '{' });
+            opens_block || above.indent >= own.indent && !above.code.ends_with(|last| "([,=>+-&|?:\\".contains(last))
+        };
+        let below = (lines.end..self.lines.len()).find(|line| !self.lines[*line].code.is_empty());
+        let is_left = |below: usize| {
+            let Line { code, indent, .. } = self.lines[below];
+            indent < own.indent
+                || !self.continues(below, own.indent) && !code.starts_with(['(', '[', '`', '+', '-', ';'])
+        };
+        !own.code.starts_with(['(', '[', '`', '+', '-', '/', '<', '*'])
+            && self.lines[..lines.start].iter().rfind(is_written).is_none_or(is_finished)
+            && below.is_none_or(is_left)
     }
 
     /// The line after the statement that starts on this one.

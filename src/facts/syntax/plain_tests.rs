@@ -162,7 +162,10 @@ fn is_real_check(step: &str, test: &str, starts: &[String]) -> bool {
             || ["true", "false", "null", "undefined", "True", "False", "None"]
                 .contains(&words::of(code).next().unwrap_or(""))
     };
-    let is_constant = is_literal(subject) || test.split(&format!(" {name} = ")).skip(1).any(is_literal);
+    let is_constant = is_literal(subject)
+        || words::find(name, test).nth(2).is_none()
+            && !subject[name.len()..].starts_with(['.', '('])
+            && test.split(&format!(" {name} = ")).skip(1).any(is_literal);
     let has_matcher = !step.contains("expect(")
         || (step.contains(".to") || step.contains(".not")) && step.trim_end_matches(';').ends_with(')');
     let is_sure = ["toBeDefined", "OrEqual", ">= 0", "||", " or "].iter().any(|part| step.contains(part));

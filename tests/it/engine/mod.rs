@@ -5,6 +5,7 @@ mod files;
 mod fuzz;
 mod limits;
 mod refactoring;
+mod reuse;
 mod suite;
 
 use std::ops::Range;
