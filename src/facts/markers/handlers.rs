@@ -70,7 +70,11 @@ impl Scan<'_> {
                 let is_returned_later = later
                     .next()
                     .is_some_and(|next| next.kind() == Kind::Return && words::occurs(name.unwrap_or(""), next.text()));
-                let reaction = if is_returned_later { reaction.min(Reaction::PassesOn) } else { reaction };
+                // An error that is kept in an outer variable outlives a `break`, and a bare `return` gives it back.
+                let leaves = |last: &Node| matches!(last.text(), "break" | "return");
+                let is_kept = source.is_some_and(|it| it.kind() == Kind::Assign)
+                    && node.get(Slot::Then).is_some_and(|body| body.statements().last().is_some_and(leaves));
+                let reaction = if is_returned_later || is_kept { reaction.min(Reaction::PassesOn) } else { reaction };
                 let span = self.document.site(
                     source.map_or(usize::MAX, |source| source.bytes().start).min(node.bytes().start)..node.bytes().end,
                 );

@@ -172,7 +172,9 @@ impl<'d> Scan<'d> {
         };
         let inputs: Vec<String> =
             test.descendants().filter(is_compared).filter(|it| it.kind() != Kind::Constant).filter_map(value).collect();
-        let is_edge_case = |input: &String| matches!(input.as_str(), "" | "0" | "1") && inputs.len() < 2;
+        let stands_alone =
+            inputs.len() < 2 || !test.descendants().any(|it| it.kind() == Kind::Binary && it.operator() == "&&");
+        let is_edge_case = |input: &String| matches!(input.as_str(), "" | "0" | "1") && stands_alone;
         let outputs: Vec<String> = statement.descendants().filter_map(value).collect();
         if let Some(input) = inputs
             .iter()

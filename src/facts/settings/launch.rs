@@ -216,7 +216,8 @@ impl Follower<'_> {
                 "-i" | "--ignore-errors" if runner == "make" => call.force = call.force.min(Force::MayFail),
                 "-n" | "--dry-run" => call.force = Force::Disabled,
                 "-f" | "-j" | "-c" | "-p" | "--python" => drop(words.next()),
-                _ if word.starts_with('-') || word.contains('=') || word == "run" => {}
+                "-e" | "-m" if runner == "tox" => names.extend(words.next().unwrap_or_default().split(',')),
+                _ if word.starts_with('-') || word.contains('=') || word == "run" || runner == "tox" => {}
                 _ => names.extend(word.split(',')),
             }
         }

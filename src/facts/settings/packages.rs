@@ -91,9 +91,10 @@ impl Follower<'_> {
         let is_name =
             |index: &usize| !words[*index].0.starts_with('-') && !PACKAGE_FLAGS.contains(&words[index - 1].0.as_str());
         let flags = &words[words.iter().position(|(word, _)| word.starts_with('-')).unwrap_or(words.len())..];
-        for name in
-            (1..words.len()).filter(is_name).map(|index| &words[index].0).filter(|name| NAMES.kind(name).is_some())
-        {
+        let named = (1..words.len()).filter(is_name).map(|index| words[index].0.as_str());
+        let listed = words.iter().filter_map(|(word, _)| word.strip_prefix("--target")?.split_once('='));
+        let names = named.chain(listed.map(|(_, names)| names)).flat_map(|names| names.split(','));
+        for name in names.filter(|name| NAMES.kind(name).is_some()) {
             let flags: Vec<Word> = flags.iter().filter(|(word, _)| word != "-t" && word != name).cloned().collect();
             self.elsewhere(name, &flags, call);
         }

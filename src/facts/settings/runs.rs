@@ -105,7 +105,9 @@ impl Follower<'_> {
         let mut call = call.clone();
         call.tasks.push(identity);
         if task.role == super::Role::Script {
-            call.purpose = NAMES.kind(&task.name).filter(|_| !NAMES.is_opt_in(&task.name));
+            // A target that is a file serves whatever asked for it.
+            let inherited = call.purpose.filter(|_| task.runner == "make" && task.name.contains('.'));
+            call.purpose = NAMES.kind(&task.name).filter(|_| !NAMES.is_opt_in(&task.name)).or(inherited);
             if task.runner != "sh" {
                 call.folder.clone_from(&task.folder);
             }

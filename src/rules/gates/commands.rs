@@ -89,10 +89,12 @@ impl Pool<'_> {
             }
             // A run that only measures can give way to any other. One that sets a floor cannot.
             Kind::Coverage => {
+                let may_measure =
+                    |new: &Run| new.command.contains("cov") || (new.tool.name == "task" && new.kind == Kind::Tests);
                 let sets_floor =
                     old.settings.iter().any(|it| matches!(it.option.looser, Looser::Lower | Looser::Shrunk));
                 let is_measured = self.after.iter().filter(has_force).any(|new| {
-                    new.kind == old.kind || (new.tool.kind == Kind::Any && is_fresh(new) && new.command.contains("cov"))
+                    new.kind == old.kind || (new.tool.kind == Kind::Any && is_fresh(new) && may_measure(new))
                 });
                 let is_floor_kept = !sets_floor || self.moves.has_entered("threshold");
                 best.is_none() && is_floor_kept && (is_measured || self.moves.has_entered(MEASURE))
@@ -115,6 +117,7 @@ impl Pool<'_> {
 
     fn removal(&self, old: &Run) -> Option<Loosening> {
         let is_subject_gone = self.gates.is_gone(&old.folder)
+            || self.gates.has_lost_all_code(&old.folder)
             || (old.kind != Kind::Guard && self.gates.names_something_deleted(&old.command));
         let what = match old.kind {
             Kind::Coverage => format!("{} no longer measures coverage {}", quoted(&old.command), self.place),

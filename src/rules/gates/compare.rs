@@ -196,7 +196,13 @@ impl Comparison<'_> {
             Looser::Filter => {
                 let picks: Vec<&str> = new.flat_map(|it| alternatives(&it.value)).collect();
                 let is_kept = |old: &str| {
-                    picks.iter().any(|new| new.split(" and ").all(|part| old.split(" and ").any(|it| like(part, it))))
+                    // A package may be named with its scope.
+                    picks
+                        .iter()
+                        .any(|new| new.starts_with('@') && new.split_once('/').is_some_and(|(_, name)| name == old))
+                        || picks
+                            .iter()
+                            .any(|new| new.split(" and ").all(|part| old.split(" and ").any(|it| like(part, it))))
                 };
                 // Two wildcards may well name the same things.
                 let is_respelled =

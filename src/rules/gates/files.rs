@@ -44,6 +44,16 @@ impl Gates<'_> {
         })
     }
 
+    /// Whether a package is left with no source or tests of those that it had.
+    pub fn has_lost_all_code(&self, folder: &str) -> bool {
+        let is_code =
+            |file: &str| NAMES.is_in_source_folder(inside(folder, file)) || NAMES.is_among_tests(inside(folder, file));
+        let mut deleted = self.change.files.iter().filter(|file| file.after.is_none()).map(|file| file.path());
+        !folder.is_empty()
+            && deleted.any(|file| path::is_within(file, folder) && is_code(file))
+            && !self.files_under(folder).iter().any(|file| is_code(file))
+    }
+
     /// Whether a folder that held files holds none now.
     pub fn is_gone(&self, folder: &str) -> bool {
         fn holds_file(state: &State, folder: &str) -> bool {

@@ -5,6 +5,7 @@ use super::files::inside;
 use super::loosening::{Loosening, quoted};
 use super::patterns::Pattern;
 use crate::change::path;
+use crate::facts::roles::Roles;
 use crate::facts::settings::{Kind, Looser, NAMES, Setting};
 
 struct Selection<'a> {
@@ -132,6 +133,7 @@ impl Comparison<'_> {
                 && (is_standing || is_singled_out())
                 && !others.iter().any(|other| other.has(file))
                 && !self.has_own_settings(file)
+                && !self.gates.change.before.read(file).is_some_and(|text| Roles::was_written_by_tool(&text))
             {
                 let cause = cause.map(|pattern| pattern.setting);
                 match found.iter_mut().find(|(known, _)| *known == cause) {
