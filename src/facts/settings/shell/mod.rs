@@ -38,7 +38,9 @@ pub fn words(text: &str) -> Vec<String> {
 pub fn commands(script: &str, mode: Mode) -> Vec<Command> {
     let mut tokens = lex::tokens(script);
     tokens.reverse();
-    let mut parser = Parser { tokens, mode, depth: 0 };
+    let reads = |(token, _): &(Token, usize)| matches!(token, Token::Word(word) if word.contains("PIPESTATUS"));
+    let last_pipe_status = tokens.iter().position(reads).unwrap_or(usize::MAX);
+    let mut parser = Parser { tokens, mode, depth: 0, last_pipe_status };
     let mut commands = Vec::new();
     while !parser.tokens.is_empty() {
         commands.extend(parser.list());

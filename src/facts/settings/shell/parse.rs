@@ -5,6 +5,8 @@ use super::{Command, Force, Mode};
 
 /// Groups that nest deeper than this are read as flat.
 const MAX_DEPTH: usize = 32;
+/// A fallback is taken for a second attempt at no more than this many commands before it.
+const MAX_RETRIED: usize = 32;
 
 fn weaken(commands: &mut [Command], force: Force) {
     commands.iter_mut().for_each(|command| command.force = command.force.min(force));
@@ -15,6 +17,8 @@ pub(super) struct Parser {
     pub tokens: Vec<(Token, usize)>,
     pub mode: Mode,
     pub depth: usize,
+    /// Where among the tokens `PIPESTATUS` is last read.
+    pub last_pipe_status: usize,
 }
 
 impl Parser {
@@ -62,27 +66,29 @@ impl Parser {
                 statements.push((Vec::new(), true));
             }
         }
-        let last = statements.len().saturating_sub(1);
         let passes_on = |command: &Command| command.reports_failure() && !command.program().contains('=');
-        for index in 0..last {
-            let ((statement, stops), later) = statements[index..].split_first_mut().expect("the index is in range");
-            let later = || later.iter().flat_map(|(commands, _)| commands);
-            let is_collected = later().any(|it| it.program() == "wait")
-                || (later().any(Command::reads_status) && later().any(passes_on));
-            if !*stops && !is_collected && !statement.iter().any(passes_on) {
+        // What the statements after this one do.
+        let (mut waits, mut reads_status, mut fails) = (false, false, false);
+        for (from_end, (statement, stops)) in statements.iter_mut().rev().enumerate() {
+            let is_collected = waits || (reads_status && fails);
+            if from_end > 0 && !*stops && !is_collected && !statement.iter().any(passes_on) {
                 let results = statement.iter_mut().filter(|command| !command.exits_clean());
                 results.for_each(|command| command.force = command.force.min(Force::MayFail));
             }
+            waits |= statement.iter().any(|it| it.program() == "wait");
+            reads_status |= statement.iter().any(Command::reads_status);
+            fails |= statement.iter().any(passes_on);
         }
         statements.into_iter().flat_map(|(commands, _)| commands).collect()
     }
 
     /// Pipelines joined by `&&` and `||`.
     fn chain(&mut self) -> Vec<Command> {
-        let mut commands = self.pipeline();
+        let (mut commands, mut unheard) = (self.pipeline(), 0);
         loop {
             let is_fallback = self.eat(&Token::Or);
             if !is_fallback && !self.eat(&Token::And) {
+                weaken(&mut commands[..unheard], Force::MayFail);
                 return commands;
             }
             self.skip_ends();
@@ -101,14 +107,16 @@ impl Parser {
                     next.iter().any(|again| again.words.starts_with(start) && again.program() != "echo")
                 };
                 let is_handled = next.iter().any(Command::reports_failure);
-                for command in &mut commands {
+                let near = commands.len().saturating_sub(MAX_RETRIED);
+                unheard = if is_handled { unheard } else { near };
+                for command in &mut commands[near..] {
                     command.is_retried |= is_repeated(command);
                     let is_same = next.iter().any(|again| again.words == command.words);
                     if !is_handled && !is_same {
                         command.force = command.force.min(Force::MayFail);
                     }
                 }
-                let is_retried = commands.iter().any(|command| command.is_retried);
+                let is_retried = commands[near..].iter().any(|command| command.is_retried);
                 next.iter_mut().for_each(|again| again.is_retried |= is_retried);
             }
             commands.extend(next);
@@ -117,7 +125,7 @@ impl Parser {
 
     fn pipeline(&mut self) -> Vec<Command> {
         let is_negated = self.eat_word("!");
-        let mut commands = self.command();
+        let (mut commands, mut unheard) = (self.command(), 0);
         while self.eat(&Token::Pipe) {
             self.skip_ends();
             let next = self.command();
@@ -128,16 +136,14 @@ impl Parser {
                     "tee" | "cat" | "head" | "tail" | "true" | "grep" | "sed" | "awk" | "sort" | "wc" | ":"
                 )
             };
-            let is_read_later =
-                self.tokens.iter().any(|(it, _)| matches!(it, Token::Word(it) if it.contains("PIPESTATUS")));
+            let is_read_later = self.tokens.len() > self.last_pipe_status;
             if !self.mode.pipefail && !is_read_later && next.iter().any(drops_status) {
-                weaken(&mut commands, Force::MayFail);
+                unheard = commands.len();
             }
             commands.extend(next);
         }
-        if is_negated {
-            weaken(&mut commands, Force::MayFail);
-        }
+        let unheard = if is_negated { commands.len() } else { unheard };
+        weaken(&mut commands[..unheard], Force::MayFail);
         commands
     }
 

@@ -99,15 +99,16 @@ impl File {
     }
 
     fn tasks(&self, runner: &'static str, expand: impl Fn(&str) -> String) -> Vec<Task> {
-        let special =
-            |name: &'static str| self.recipes.iter().filter(move |(_, it)| it.names.iter().any(|own| own == name));
+        let ignores: Vec<_> =
+            self.recipes.iter().filter(|(_, it)| it.names.iter().any(|own| own == ".IGNORE")).collect();
+        let mut places: FxHashMap<&str, usize> = FxHashMap::default();
         let mut tasks: Vec<Task> = Vec::new();
         for (site, recipe) in &self.recipes {
             for name in recipe.names.iter().filter(|name| !name.starts_with('.')) {
                 let mut terms = self.terms.clone();
                 let covers =
                     |ignored: &Recipe| ignored.needs.trim().is_empty() || ignored.needs.split(' ').any(|it| it == name);
-                special(".IGNORE").filter(|(_, it)| covers(it)).for_each(|(site, _)| terms.limit(Force::MayFail, site));
+                ignores.iter().filter(|(_, it)| covers(it)).for_each(|(site, _)| terms.limit(Force::MayFail, site));
                 let flags = self.variables.get("MAKEFLAGS").map_or("", String::as_str);
                 if flags.split(' ').any(|flag| matches!(flag, "-i" | "--ignore-errors")) {
                     terms.limit(Force::MayFail, site);
@@ -131,7 +132,8 @@ impl File {
                         terms.step(Action::Shell(command.to_owned()), site)
                     }));
                 }
-                match tasks.iter_mut().find(|task| task.name == *name) {
+                let place = *places.entry(name).or_insert(tasks.len());
+                match tasks.get_mut(place) {
                     Some(task) => task.steps.extend(steps),
                     None => tasks.push(Task::new(name, Role::Script, runner, site, steps)),
                 }

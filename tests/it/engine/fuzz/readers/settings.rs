@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{in_batches, mutate_with};
 use crate::cases::{self, Case, Files};
-use crate::support::Run;
+use crate::support::{Project, Run};
 
 /// What means something to a shell, to make or just, or to a format of settings.
 #[rustfmt::skip]
@@ -48,4 +48,14 @@ fn damaged_settings_pass_or_fail_but_never_crash() {
             (!matches!(run.status, 0 | 1) || !run.stderr.is_empty()).then_some(run)
         },
     );
+}
+
+#[test]
+fn a_very_long_script_gets_its_verdict() {
+    let manifest = |test: &str| format!(r#"{{"scripts": {{"test": "{test}"}}}}"#);
+    let project = Project::new(&[("package.json", &manifest("jest"))]);
+    for link in ["; true", " | cat", " || true"] {
+        project.write("package.json", manifest(&format!("jest{}", link.repeat(30_000))));
+        assert_eq!(project.findings(&[]), ["block gate-weakened package.json"], "{link}");
+    }
 }
