@@ -174,7 +174,15 @@ impl Follower<'_> {
         }
         let named =
             NAMES.kind(name).filter(|kind| *kind != Kind::Any && !NAMES.is_opt_in(name) && !name.contains(['$', '*']));
-        match (named, call.purpose) {
+        // `invoke test`, `cargo xtask lint`: a task runner that is not known.
+        let asked = || {
+            words
+                .iter()
+                .skip(1)
+                .take(2)
+                .find_map(|(word, _)| NAMES.kind(word).filter(|_| word.chars().all(char::is_alphabetic)))
+        };
+        match (named, call.purpose.or_else(|| asked().filter(|_| words.len() <= 3))) {
             (Some(kind), _) if name.contains(['/', '.']) => self.record("program", Some(kind), name, &words[1..], call),
             (Some(kind), _) | (_, Some(kind)) => self.record("guess", Some(kind), &text(words), &[], call),
             _ if name.starts_with('$') => self.record("guess", Some(Kind::Any), &text(words), &[], call),

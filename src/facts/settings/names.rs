@@ -69,6 +69,7 @@ pub fn like(pattern: &str, text: &str) -> bool {
 #[serde(deny_unknown_fields)]
 pub struct Names {
     opt_in: Words,
+    rewriting: Words,
     pub(super) launchers: Words,
     pub(super) idle: Vec<String>,
     pub(super) switches: Words,
@@ -115,6 +116,11 @@ fn words_of(name: &str) -> Vec<String> {
 impl Names {
     pub fn is_opt_in(&self, name: &str) -> bool {
         words_of(name).iter().any(|word| self.opt_in.has(word))
+    }
+
+    /// Whether a script of this name is there to rewrite files.
+    pub fn rewrites(&self, name: &str) -> bool {
+        self.rewriting.has(name)
     }
 
     /// What something with this name checks.

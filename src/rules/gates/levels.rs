@@ -48,6 +48,14 @@ impl View {
         self.explicit(rule, &[]).map_or_else(|| self.implied(rule, false), |it| severity(&it.value)) > Severity::Perhaps
     }
 
+    /// Whether it uses a preset of the plugin that a rule is from.
+    fn has_preset_of(&self, rule: &str) -> bool {
+        let plugin = rule.split_once('/').map(|(plugin, _)| plugin.trim_start_matches('@'));
+        let is_its = |preset: &Setting| plugin.is_some_and(|plugin| preset.value.to_lowercase().contains(plugin));
+        self.of(Looser::Presets)
+            .any(|it| is_its(it) && !self.tool.preset.iter().any(|known| known.names.matches(&it.value)))
+    }
+
     fn presets(&self) -> impl Iterator<Item = &'static Preset> {
         self.tool.preset.iter().filter(|preset| {
             let is_replaced =
@@ -130,7 +138,12 @@ impl Comparison<'_> {
         let is_unnamed = new.is_some_and(|it| it.key == rule) && old.is_none_or(|it| it.key != rule);
         let doubt = match () {
             _ if is_unnamed && !is_known && self.is_upgraded() => " as its tool was upgraded, and may be new",
-            _ if new.is_none() && (was, is) == (Severity::Warn, Severity::Perhaps) => ", unless a preset has it on",
+            _ if new.is_none()
+                && is == Severity::Perhaps
+                && (was == Severity::Warn || self.after.has_preset_of(rule)) =>
+            {
+                ", unless a preset has it on"
+            }
             _ => "",
         };
         let what = format!("the rule {name} was {how}{doubt}");

@@ -35,7 +35,9 @@ pub struct Tasks {
 impl Script {
     fn is_gate(&self, runs: &[Run]) -> bool {
         let runs_directly = |run: &Run| run.trail.len() == 1 && run.kind != Kind::Build;
-        !NAMES.is_opt_in(&self.task.name) && (NAMES.kind(&self.task.name).is_some() || runs.iter().any(runs_directly))
+        !NAMES.is_opt_in(&self.task.name)
+            && !NAMES.rewrites(&self.task.name)
+            && (NAMES.kind(&self.task.name).is_some() || runs.iter().any(runs_directly))
     }
 
     fn arrived(&self) -> impl Iterator<Item = &Run> {
@@ -173,6 +175,12 @@ impl Tasks {
 
     pub fn ran_before(&self, gates: &Gates, sheet: &Sheet) -> bool {
         self.any_run_before(gates, sheet, |run| run.tool == sheet.tool)
+    }
+
+    /// Whether the tool was run without being told which files to take.
+    pub fn ran_on_all_before(&self, gates: &Gates, sheet: &Sheet) -> bool {
+        let takes_all = |run: &Run| run.settings.iter().all(|it| it.option.looser != Looser::Includes);
+        self.any_run_before(gates, sheet, |run| run.tool == sheet.tool && takes_all(run))
     }
 
     pub fn ran_kind_before(&self, gates: &Gates, sheet: &Sheet) -> bool {

@@ -100,6 +100,7 @@ impl Sheets {
     /// What applies once a file of settings is gone. `None` if the tool went with it, or would fail loudly.
     fn after_removal(&self, gates: &Gates, old: &Sheet, tasks: &Tasks) -> Option<View> {
         let is_whole_project = gates.is_gone(old.folder())
+            || gates.has_lost_all_code(old.folder())
             || !old.tool.extensions.is_empty() && path::file_name(&old.path) == "Cargo.toml";
         let is_replaced =
             tasks.has_new_tool(old.tool.kind) || (old.tool.kind == Kind::Coverage && tasks.has_new_tool(Kind::Tests));
@@ -133,7 +134,7 @@ impl Sheets {
             _ if !standing.is_empty() => true,
             _ if new.tool.required => false,
             Kind::Tests if new.settings.iter().any(|it| it.option.looser == Looser::Includes) => {
-                tasks.ran_before(gates, new)
+                tasks.ran_on_all_before(gates, new)
             }
             Kind::Tests | Kind::Build => !tasks.has_new_tool(new.tool.kind),
             Kind::Coverage => tasks.ran_kind_before(gates, new),

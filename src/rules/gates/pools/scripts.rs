@@ -22,7 +22,10 @@ impl Tasks {
         let purpose = NAMES.kind(&script.task.name);
         let is_gate = |run: &&Run| {
             let is_outdone = run.is_guess() && (script.after.is_none() || before.iter().any(|other| !other.is_guess()));
-            !is_outdone && (run.kind != Kind::Build || purpose == Some(Kind::Build))
+            let is_build = run.kind == Kind::Build || (run.builds && NAMES.only_emits(&run.command));
+            // A part of the build that is gone is missed, if at all, by what called it.
+            let is_the_build = purpose == Some(Kind::Build) && (script.after.is_some() || script.task.name == "build");
+            !is_outdone && (!is_build || is_the_build)
         };
         let in_ci = if self.is_touched(Role::Ci) { self.arrived_in_ci(gates) } else { Vec::new() };
         let place = format!("in the `{}` script", script.task.name);
