@@ -11,6 +11,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 # Each shape writes one side (0 before, 1 after) of a change of size n, as commands for git fast-import.
+# shellcheck disable=SC2016 # It is a program for another interpreter.
 shapes='
 function file(path) { printf "%sM 644 inline %s\ndata <<END\n", open ? "END\n" : "", path; open = 1 }
 function suite(path) { file(path); print "import { price } from \"../src/price\"\n" }

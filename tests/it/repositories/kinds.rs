@@ -185,6 +185,20 @@ fn snapshots_in_lfs() {
 }
 
 #[test]
+#[ignore = "needs the Git LFS that .ci/steps/prove.sh installs"]
+fn snapshots_in_the_real_lfs() {
+    let setup = concat!(
+        "lfs='",
+        env!("CARGO_MANIFEST_DIR"),
+        "/target/runners/bin/git-lfs'; \"$lfs\" track '*.snap' notes.txt
+        git config filter.lfs.process \"'$lfs' filter-process\"; git config filter.lfs.required true
+        git add --renormalize .; git add .; git commit -m lfs
+        git show HEAD:notes.txt | grep -q '^oid sha256:'"
+    );
+    Kind::made_by(setup).is_judged_as_a_plain_clone();
+}
+
+#[test]
 fn converted_line_ends() {
     Kind::made_by(&format!("git config core.autocrlf true; {CHECK_OUT_AGAIN}")).is_judged_as_a_plain_clone();
     let by_attribute =
