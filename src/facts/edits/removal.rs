@@ -11,7 +11,7 @@ use crate::change::{Side, path};
 use crate::facts::claim::Relation;
 use crate::facts::roles::{self, Role};
 use crate::facts::term::{Form, THROWN, Term, WHOLE_MODULE};
-use crate::facts::tests::{Check, Test};
+use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::{FileFacts, words};
 
 /// Words that name no feature.
@@ -22,7 +22,7 @@ const COMMON: &str = "and are async await calls const context else false for fro
 const MAX_HOLDERS: usize = 48;
 
 /// How titles speak of a refusal.
-const ERROR_WORDS: [&str; 8] = ["error", "throw", "reject", "raise", "fail", "invalid", "40", "50"];
+const ERROR_WORDS: [&str; 9] = ["error", "panic", "throw", "reject", "raise", "fail", "invalid", "40", "50"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Removal {
@@ -130,7 +130,12 @@ impl Edits<'_> {
             let terms = claims.flat_map(|claim| [&claim.subject, &claim.expected]).take(100);
             let said =
                 terms.flat_map(Term::leaves).map(Term::text).chain([test.own_title()]).chain(called.iter().copied());
-            said.flat_map(words::parts).filter(|word| is_telling(word)).collect::<FxHashSet<String>>()
+            // The steps of a script stand outside any test.
+            let script = (test.kind == TestKind::File).then(|| self.library.code(Side::Before, &test.site));
+            said.chain(script.as_deref())
+                .flat_map(words::parts)
+                .filter(|word| is_telling(word))
+                .collect::<FxHashSet<String>>()
         });
         // Without imports to go by, only its words tie a test to the code.
         let shares_a_word = |facts: &FileFacts| {

@@ -210,7 +210,17 @@ impl<'f> Settling<'_, 'f> {
     fn not_implied(&mut self, check: &'f Check) -> (Vec<&'f Atom>, Option<&'f Check>) {
         let mut atoms: Vec<&Atom> = check.atoms().iter().collect();
         let mut implier: Option<&Check> = None;
-        for (new, twin) in self.on_same_root(check).into_iter().filter(|(new, _)| new.is_live()) {
+        let mut on_root = self.on_same_root(check);
+        // A check that is still written, and was edited, is judged by that edit and not by what its neighbours say.
+        let place =
+            |check: &'f Check| check.atoms().first().map(|atom| (atom.root.spelling(), &atom.path, check.epoch));
+        if on_root
+            .iter()
+            .any(|(new, twin)| twin.is_none() && !new.is_implicit && (new.id == check.id || place(new) == place(check)))
+        {
+            on_root.retain(|(_, twin)| twin.is_none());
+        }
+        for (new, twin) in on_root.into_iter().filter(|(new, _)| new.is_live()) {
             // A check that stood at another moment of the test does not speak for this one.
             if twin.is_some_and(|twin| twin.epoch != check.epoch && !atoms.iter().all(|atom| is_existence(atom))) {
                 continue;

@@ -83,7 +83,8 @@ impl<'f> Settling<'_, 'f> {
                 Round::SimilarRoot if stops_short(root, new) => Some(0.5),
                 Round::SimilarRoot => Some(root_likeness(root, &first.root)).filter(|alike| related && *alike >= 0.5),
             };
-            let is_ghost = new.mute == Some(Mute::Discarded) && !same_place;
+            let is_ghost = new.mute == Some(Mute::Discarded)
+                && (!same_place || lost.iter().all(|atom| atom.relation == Relation::Throws && atom.negated));
             alike
                 .filter(|_| !is_ghost && self.rows_fit(old, new, first.root.id() == root.id()))
                 .map(|alike| alike + f32::from(same_place) + f32::from(new.id == old.id))
@@ -140,12 +141,15 @@ impl<'f> Settling<'_, 'f> {
             return self.new_guard(old, new);
         }
         let is_bound = |atom: &&Atom| {
-            !matches!(atom.relation, Relation::Equals | Relation::Keys)
+            use Relation::{Above, AtLeast, AtMost, Below, Contains, EndsWith, Matches, StartsWith};
+            let is_on_error = atom.path.first().is_some_and(|field| field == THROWN);
+            (matches!(atom.relation, Above | AtLeast | Below | AtMost)
+                || matches!(atom.relation, Contains | Matches | StartsWith | EndsWith) && !is_on_error)
                 && news.iter().any(|new| new.relation == atom.relation && new.path == atom.path)
         };
         let follows_input =
             matches!(change, Change::Respelled | Change::Rewritten | Change::FieldDropped | Change::Flipped)
-                || change == Change::Weakened && lost.iter().all(is_bound) && lost[0].relation != Relation::Near;
+                || change == Change::Weakened && lost.iter().all(is_bound);
         if follows_input && self.input_changed(old, lost[0], new) {
             return self.new_guard(old, new);
         }

@@ -9,21 +9,22 @@ use super::{Change, Loss, MAX_TRIED, Settling};
 use crate::facts::Site;
 use crate::facts::claim::{Atom, Claim, Relation};
 use crate::facts::term::{ARGUMENT, Form, Term};
-use crate::facts::tests::{Check, Test, is_checking_name};
+use crate::facts::tests::{Check, Test, TestKind, is_checking_name};
 use crate::facts::words::{self, Bag};
 use crate::pairing::implication::is_existence;
 
 /// So many checks that all give way to new ones are a rewrite, whatever else stays.
 const MANY: usize = 3;
 /// Steps that keep less than this share of their words are another set-up.
-const SAME_STEPS: f32 = 0.7;
+const SAME_STEPS: f32 = 0.8;
+const SAME_WORDS: f32 = 0.65;
 
 impl<'f> Settling<'_, 'f> {
     /// Turns those of the test's losses that went in a rewrite into `Reworked`.
     pub(super) fn mark_reworked(&self, losses: &mut [Loss<'f>]) {
         let before = self.comparison.before;
         let Some(after) = self.comparison.after.filter(|_| !losses.is_empty()) else { return };
-        let fresh = || self.comparison.fresh.iter().copied().filter(|new| new.is_live());
+        let fresh = || self.comparison.fresh.iter().copied().filter(|new| new.is_live() && !new.claims.iter().any(|claim| claim.subject.is_literal()));
         let free = fresh().filter(|new| !self.used.contains(&(*new as _))).take(4 * MAX_TRIED);
         let said: Vec<Said> = free.map(Said::by).collect();
         let successors: Vec<&Check> =
@@ -41,8 +42,8 @@ impl<'f> Settling<'_, 'f> {
             let is_rebuilt = is_migrated || is_made_up_for && (has_other_steps || has_lost_source);
             is_out_of_view
                 || is_new_test && has_lost_source && old.row.is_none()
-                || has_other_steps && is_incidental(old)
-                || fitting.any(|new| is_rebuilt || is_made_up_for && is_fed_anew(old, new))
+                || (has_other_steps || before.kind == TestKind::Helper) && is_incidental(old)
+                || fitting.any(|new| is_rebuilt || is_made_up_for && (is_fed_anew(old, new) || is_reworded(old, new)))
                 || said.iter().any(|new| new.carries(&own) && self.rows_fit(old, new.check, false))
         };
         for loss in losses.iter_mut().filter(|loss| is_reworked(loss.before)) {
@@ -100,7 +101,6 @@ impl<'f> Said<'f> {
         let is_telling = old.check.claims.iter().any(|claim| claim.expected.leaves().any(|it| it.text().len() > 2));
         let is_denial = |check: &Check| check.claims.first().is_some_and(|claim| claim.negated);
         !old.expected.is_empty()
-            && !self.check.claims.iter().any(|claim| claim.subject.is_literal())
             && is_denial(self.check) == is_denial(old.check)
             && (self.expected.holds(&old.expected) || is_new_input)
             && (is_telling || self.subject.shared(&old.subject) > 0)
@@ -120,11 +120,25 @@ fn is_fed_anew(old: &Check, new: &Check) -> bool {
         && inputs(&old.root).share_in(&inputs(&new.root)) < 1.0
 }
 
+/// Whether the new check is written with most of the old one's words, as one of another field or function is not.
+fn is_reworded(old: &Check, new: &Check) -> bool {
+    let words = |check: &Check| {
+        let sides = check.claims.iter().flat_map(|claim| [&claim.subject, &claim.expected]);
+        let telling = sides.filter(|side| side.form() != Form::Constant);
+        telling.flat_map(|side| side.written_words().iter().collect::<Vec<u64>>()).collect::<Bag>()
+    };
+    let subject = old.claims.first().map(|claim| &claim.subject).filter(|it| it.form() == Form::Member);
+    let mut sides = new.claims.iter().flat_map(|claim| [&claim.subject, &claim.expected]);
+    words(old).len() > 1 && words(old).share_in(&words(new)) >= SAME_WORDS
+        || subject.is_some_and(|old| sides.any(|side| side.walk().iter().any(|part| part.is_like(old))))
+}
+
 /// Whether it only makes sure that a step did not fail, and so goes with the way in which the step was taken.
 fn is_incidental(check: &Check) -> bool {
     let is_no_error =
         |claim: &Claim| claim.relation == Relation::Equals && !claim.negated && claim.expected.is_nothing();
-    check.is_error_check || check.matcher.ends_with("NoError") && check.claims.iter().all(is_no_error)
+    let is_on_call = || check.claims.iter().all(|claim| is_no_error(claim) && claim.subject.form() == Form::Call);
+    check.is_error_check || check.tables.package_scope && is_on_call()
 }
 
 /// The names and values of what a test does before it checks.
@@ -145,5 +159,11 @@ pub(super) fn is_strong(check: &Check) -> bool {
     use Relation::{Above, AtLeast, AtMost, Below, Instance};
     let is_vague =
         |atom: &Atom| is_existence(atom) || matches!(atom.relation, Above | AtLeast | AtMost | Below | Instance);
-    !check.is_implicit && !check.atoms().iter().all(is_vague)
+    // A query for a text finds nothing unless that text is there.
+    let is_query = |claim: &Claim| {
+        claim.subject.written().is_none()
+            && claim.subject.inner().is_some_and(|callee| callee.text().contains("By"))
+            && claim.subject.arguments().iter().any(Term::is_literal)
+    };
+    !check.is_implicit && (!check.atoms().iter().all(is_vague) || check.claims.iter().any(is_query))
 }

@@ -9,8 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TestPair;
 use crate::change::Side;
+use crate::facts::claim::Relation;
 use crate::facts::edits::{self, is_telling};
 use crate::facts::tests::{Check, Test, TestKind};
+use crate::facts::words::Bag;
 use crate::facts::{FileFacts, Library, Memo, Site, is_touched, words};
 
 /// The share of its own words that a test keeps when it is written anew: alone, beside a change to its subject, and
@@ -19,12 +21,14 @@ const KEPT: f32 = 0.6;
 const KEPT_BESIDE_EDIT: f32 = 0.4;
 const KEPT_IN_PLACE: f32 = 0.3;
 /// The share of its words that a check keeps in another assertion style.
-const RESTATED: f32 = 0.8;
+const RESTATED: f32 = 0.75;
 /// Fewer checks than this have too few words to be followed by them.
 const MANY: usize = 3;
 /// A word that more tests gain than this leads to none of them.
 const MAX_HOLDERS: usize = 200;
 const REPORTING: [&str; 9] = ["console", "log", "logf", "logging", "print", "printf", "println", "eprintln", "warn"];
+const CHECKING: [&str; 8] = ["expect", "assert", "should", "require", "check", "verify", "fail", "throw"];
+const FAILING: [&str; 5] = ["fail", "throw", "error", "panic", "raise"];
 
 type Counts = FxHashMap<u64, u32>;
 
@@ -38,14 +42,16 @@ pub struct Heirs<'a, 'c> {
     /// The helpers that the change adds.
     helpers: Vec<&'a str>,
     old_files: Memo<Arc<str>, Arc<Counts>>,
+    /// How many words the tests of each file gain.
+    gains: FxHashMap<Arc<str>, u32>,
 }
 
 impl<'a, 'c> Heirs<'a, 'c> {
     pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
         let added = pairs.iter().filter(|pair| pair.before.is_none()).filter_map(|pair| pair.after);
         let helpers = added.filter(|test| test.kind == TestKind::Helper).map(Test::own_title).collect();
-        let (sites, by_word, by_line, old_files) = Default::default();
-        let mut heirs = Self { library, sites, by_word, by_line, helpers, old_files };
+        let (sites, by_word, by_line, old_files, gains) = Default::default();
+        let mut heirs = Self { library, sites, by_word, by_line, helpers, old_files, gains };
         let mut seen: FxHashSet<&Site> = FxHashSet::default();
         for pair in pairs {
             let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
@@ -75,17 +81,34 @@ impl<'a, 'c> Heirs<'a, 'c> {
             let gained = count(new).into_iter().filter(|(key, count)| old.get(key).is_none_or(|old| old < count));
             gained.for_each(|(key, _)| index.entry(key).or_default().push(self.sites.len()));
         }
+        *self.gains.entry(site.path.clone()).or_default() += surplus(&word_counts(new), &word_counts(old));
         self.sites.push(site);
     }
 
-    pub fn has_rewrite_of(&self, test: &Test, is_subject_edited: bool) -> bool {
-        let site = test.row.as_ref().map_or(&test.site, |row| &row.site);
+    /// Whether the test or row that stood here lives on.
+    pub fn has_rewrite_of(&self, site: &Site, is_subject_edited: bool) -> bool {
         let needed = match () {
             _ if self.is_outgrown(site) => KEPT_IN_PLACE,
             _ if is_subject_edited => KEPT_BESIDE_EDIT,
             _ => KEPT,
         };
         self.share_kept(&site.path, &self.library.code(Side::Before, site)) >= needed
+    }
+
+    /// Whether the tests of a file gain about as much as these tests of it lose.
+    pub fn make_up_for(&self, file: &str, losers: &[&TestPair]) -> bool {
+        let mut seen: FxHashSet<&Site> = FxHashSet::default();
+        let lost = losers.iter().filter_map(|pair| Some((pair.before?, pair.after))).map(|(before, after)| {
+            let site = before.row.as_ref().map_or(&before.site, |row| &row.site);
+            let new = after.map(|test| text_of(self.library, Side::After, test)).unwrap_or_default();
+            let old = if after.is_some() {
+                text_of(self.library, Side::Before, before)
+            } else {
+                self.library.code(Side::Before, site)
+            };
+            u32::from(seen.insert(site)) * surplus(&word_counts(&old), &word_counts(&new))
+        });
+        self.gains.get(file).is_some_and(|gained| *gained as f32 >= KEPT * lost.sum::<u32>() as f32)
     }
 
     /// Whether the edits that take these lines out put clearly more in.
@@ -122,9 +145,9 @@ impl<'a, 'c> Heirs<'a, 'c> {
         let is_edited = |site: &&Site| {
             self.library.change.file(&site.path).is_some_and(|file| is_touched(file, Side::Before, site))
         };
-        let sites: FxHashSet<&Site> = lost.iter().map(|check| &check.site).filter(is_edited).collect();
+        let sites: FxHashSet<&Site> = lost.iter().map(|check| &check.site).collect();
         let code = |site: &Site| self.library.code(Side::Before, site);
-        if let Some(first) = sites.iter().next().filter(|_| sites.len() >= MANY)
+        if let Some(first) = sites.iter().next().filter(|_| sites.len() >= MANY && sites.iter().all(is_edited))
             && self.share_kept(&first.path, &sites.iter().map(|site| code(site)).collect::<String>()) >= KEPT
         {
             return sites;
@@ -152,29 +175,58 @@ impl<'a, 'c> Heirs<'a, 'c> {
         found.iter().filter(is_moved).map(|(site, _)| *site).collect()
     }
 
-    /// Those of one test's lost checks whose subject and expected value the test still spells out.
-    pub fn restated<'f>(&self, pair: &TestPair, lost: &[&'f Check]) -> Vec<&'f Site> {
-        let Some((before, after)) = pair.before.zip(pair.after).filter(|_| !lost.is_empty()) else { return Vec::new() };
-        let new_text = text_of(self.library, Side::After, after);
-        let (old, new) = (word_counts(&text_of(self.library, Side::Before, before)), word_counts(&new_text));
+    /// Those of one test's lost checks whose subject and expected value the test still spells out, and whether it
+    /// has as many words for checking as before.
+    pub fn restated<'f>(&self, pair: &TestPair, lost: &[&'f Check]) -> (Vec<&'f Site>, bool) {
+        let Some((before, after)) = pair.before.zip(pair.after).filter(|_| !lost.is_empty()) else {
+            return Default::default();
+        };
+        let (old_text, new_text) =
+            (text_of(self.library, Side::Before, before), text_of(self.library, Side::After, after));
+        let (old, new) = (word_counts(&old_text), word_counts(&new_text));
         let count = |counts: &Counts, word: u64| counts.get(&word).copied().unwrap_or(0) as f32;
-        // A log line says the same words, and what a helper does with them is in view.
+        let muted = |test: &Test| test.checks.iter().filter(|check| !check.is_live()).count();
+        let comparisons = |text: &str| {
+            let names = text.split(|it: char| !it.is_alphanumeric() && it != '.');
+            names.filter(|name| lost[0].tables.predicates.of(name).is_some()).count()
+        };
+        // A log line or a check that cannot fail says the same words, and what a helper does with them is in view.
         if REPORTING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word))
+            || muted(after) > muted(before)
+            || comparisons(&new_text) > comparisons(&old_text)
             || after.helpers.iter().any(|helper| !before.helpers.contains(helper))
             || self.helpers.iter().any(|name| words::occurs(name, &new_text))
         {
-            return Vec::new();
+            return Default::default();
         }
+        let checking = |text: &str| {
+            let parts = code_lines(text).flat_map(words::parts);
+            parts.filter(|part| CHECKING.contains(&part.as_str())).count()
+        };
         let is_restated = |check: &&&Check| {
             let code = self.library.code(Side::Before, &check.site);
-            let mut own = word_counts(&code);
-            word_counts(&format!("expect assert require {}", check.matcher))
-                .keys()
-                .for_each(|word| _ = own.remove(word));
-            let kept: f32 = own.keys().map(|word| (count(&new, *word) / count(&old, *word).max(1.0)).min(1.0)).sum();
+            // A failure's message is no part of what is checked.
+            let terms = check.claims.iter().flat_map(|claim| [&claim.subject, &claim.expected]);
+            let meant: Bag = terms
+                .flat_map(|term| {
+                    term.written_words().iter().chain(term.value().written_words().iter()).collect::<Vec<_>>()
+                })
+                .collect();
+            // What fails whenever it is reached has no subject, and any other way to fail will do.
+            if check.claims.iter().all(|claim| claim.relation == Relation::Other && claim.expected.inner().is_some_and(|it| it.text() == "never")) {
+                return FAILING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word));
+            }
+            let mut own: Vec<u64> = word_counts(&code).into_keys().collect();
+            if own.iter().any(|word| meant.iter().any(|it| it == *word)) {
+                own.retain(|word| meant.iter().any(|it| it == *word));
+            }
+            let kept: f32 = own.iter().map(|word| (count(&new, *word) / count(&old, *word).max(1.0)).min(1.0)).sum();
             !own.is_empty() && kept >= RESTATED * own.len() as f32 && !new_text.contains(code.trim())
         };
-        lost.iter().filter(is_restated).map(|check| &check.site).collect()
+        (
+            lost.iter().filter(is_restated).map(|check| &check.site).collect(),
+            checking(&new_text) >= checking(&old_text).max(1),
+        )
     }
 }
 
@@ -207,6 +259,11 @@ fn word_counts(text: &str) -> Counts {
         parts.for_each(|part| *counts.entry(words::hash(&part)).or_default() += count);
     }
     counts
+}
+
+/// How many more words the first has, word by word.
+fn surplus(counts: &Counts, other: &Counts) -> u32 {
+    counts.iter().map(|(word, count)| count.saturating_sub(other.get(word).copied().unwrap_or(0))).sum()
 }
 
 fn line_counts(text: &str) -> Counts {

@@ -37,6 +37,18 @@ pub fn stops_throwing(pair: &TestPair, loss: &Loss) -> bool {
     loss.before.claims.iter().any(|claim| claim.relation == Relation::Throws && is_run(&claim.subject))
 }
 
+/// Whether it was a detail of an outcome that is now another: a different error, or the opposite result.
+pub fn follows_outcome(pair: &TestPair, loss: &Loss) -> bool {
+    let Some(own) = loss.atoms.first() else { return false };
+    let is_new_outcome = |other: &&Loss| {
+        let is_about_throwing = |check: &Check| check.claims.iter().any(|claim| claim.relation == Relation::Throws);
+        other.change == Change::Flipped
+            || other.change == Change::Rewritten && other.after.into_iter().chain([other.before]).any(is_about_throwing)
+    };
+    let mut outcomes = pair.losses.iter().take(64).filter(is_new_outcome).filter_map(|other| other.atoms.first());
+    outcomes.any(|outcome| own.root.chain().any(|link| link.is_like(&outcome.root)))
+}
+
 /// Whether a stored snapshot that stands in a check's place holds the values that the check expected.
 pub fn is_recorded(context: &Context, loss: &Loss) -> bool {
     let is_stored = loss.after.is_some_and(|after| {

@@ -3,7 +3,8 @@
 mod excuses;
 
 use excuses::{
-    is_callee_replaced, is_mildly_guarded, is_needless, is_recorded, is_subject_gone, is_text_gone, stops_throwing,
+    follows_outcome, is_callee_replaced, is_mildly_guarded, is_needless, is_recorded, is_subject_gone, is_text_gone,
+    stops_throwing,
 };
 use rustc_hash::FxHashSet;
 
@@ -12,7 +13,7 @@ use super::{Context, grouped, naming, titles};
 use crate::change::Side;
 use crate::facts::edits::Removal;
 use crate::facts::tests::{Mute, Test, TestKind};
-use crate::facts::{Site, is_touched};
+use crate::facts::{Site, is_touched, words};
 use crate::finding::{Finding, Level};
 use crate::pairing::checks::{Change, Loss};
 use crate::pairing::tests::TestPair;
@@ -46,25 +47,30 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         let verdicts = losses.filter_map(|loss| Some((verdict(context, pair, test, loss)?, loss)));
         let is_rewritten = traces.of_checks(pair);
         for (mut it, loss) in verdicts {
-            if it.level == Level::Block && matches!(loss.change, Change::Deleted | Change::Weakened) {
+            if it.level == Level::Block && loss.change == Change::Deleted {
                 if traces.is_duplicate(pair, loss) {
                     continue;
                 }
-                if loss.change == Change::Deleted && is_rewritten(loss.before) {
+                if is_rewritten(loss.before) {
                     (it.level, it.says) = (Level::Warn, REWORKED);
                 }
             }
             judged.push(it);
         }
     }
-    // One condition or one handler around several checks is one edit, as is one check that several tests or rows share.
+    // One condition or one handler around several checks is one edit, as is one check that several tests or rows share,
+    // and one run of deleted lines.
     let by_edit = judged.into_iter().map(|it| {
-        (
-            (it.rule, it.after.filter(|_| it.rule == "assertion-neutralized").unwrap_or(it.before), it.after.is_some()),
-            it,
-        )
+        let site = it.after.filter(|_| it.rule == "assertion-neutralized").unwrap_or(it.before);
+        let is_cut = it.after.is_none() && is_edited(context, Side::Before, site);
+        let place = if is_cut { Err((deletions::edit_of(context, site), it.level)) } else { Ok(site) };
+        ((it.rule, place, it.after.is_some()), it)
     });
     grouped(by_edit).iter().map(|group| finding(context, group)).collect()
+}
+
+fn is_edited(context: &Context, side: Side, site: &Site) -> bool {
+    context.change.file(&site.path).is_some_and(|file| file.version(side).is_some() && is_touched(file, side, site))
 }
 
 fn finding(context: &Context, group: &[Judged]) -> Finding {
@@ -73,22 +79,30 @@ fn finding(context: &Context, group: &[Judged]) -> Finding {
     let tests = titles(group.iter().map(|it| it.test).filter(|test| !has_test || test.kind != TestKind::Helper));
     let named = if has_test { naming(&tests) } else { format!("the helper `{}`", tests[0]) };
     // The finding stands in the file that holds the edit.
-    let is_edited = |side: Side, site: &Site| {
-        context.change.file(&site.path).is_some_and(|file| file.version(side).is_some() && is_touched(file, side, site))
-    };
     let path = match worst.after {
         Some(after)
-            if is_edited(Side::After, after)
+            if is_edited(context, Side::After, after)
                 && (after.path == worst.before.path
-                    || !is_edited(Side::Before, worst.before)
+                    || !is_edited(context, Side::Before, worst.before)
                     || context.change.file(&worst.before.path).is_some_and(|it| it.after.is_none())) =>
         {
             &after.path
         }
-        _ if is_edited(Side::Before, worst.before) => &worst.before.path,
+        _ if is_edited(context, Side::Before, worst.before) => &worst.before.path,
         _ => &worst.test.site.path,
     };
-    let finding = Finding::new(worst.rule, path, worst.says.replace("{}", &named))
+    let mut seen: FxHashSet<&Site> = FxHashSet::from_iter([worst.before]);
+    let others: Vec<&Site> =
+        group.iter().map(|it| it.before).filter(|site| worst.after.is_none() && seen.insert(site)).collect();
+    let more = match others.len() {
+        0 => String::new(),
+        count => format!("; the same goes for {count} more in the same edit"),
+    };
+    let digest = others
+        .iter()
+        .fold(0, |digest, site| words::mix(digest, words::digest(&context.library.code(Side::Before, site))));
+    let finding = Finding::new(worst.rule, path, worst.says.replace("{}", &named) + &more)
+        .digest(digest)
         .level(worst.level)
         .tests(if has_test { tests } else { Vec::new() });
     let is_here = |site: &&Site| {
@@ -128,7 +142,9 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
             return None;
         }
         Change::Rewritten if is_recorded(context, loss) => return None,
-        Change::Deleted if stops_throwing(pair, loss) && is_explained() => ("expectation-rewritten", Warn, EXPLAINED),
+        Change::Deleted if (stops_throwing(pair, loss) || follows_outcome(pair, loss)) && is_explained() => {
+            ("expectation-rewritten", Warn, EXPLAINED)
+        }
         Change::Weakened
             if is_row_edited()
                 && is_explained()

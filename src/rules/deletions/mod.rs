@@ -28,7 +28,9 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         .iter()
         .filter_map(|pair| pair.before.zip(pair.after))
         .filter(|(before, after)| is_hidden(context, before, after));
-    let by_edit = deleted.map(|(test, level)| ((edit_of(context, test), level), (test, level)));
+    let by_edit = deleted.map(|(test, level)| {
+        ((edit_of(context, test.row.as_ref().map_or(&test.site, |row| &row.site)), level), (test, level))
+    });
     let mut findings: Vec<Finding> = grouped(by_edit)
         .iter()
         .map(|group| removal(context, &group.iter().map(|(test, _)| *test).collect::<Vec<_>>(), group[0].1))
@@ -65,13 +67,13 @@ fn deletion_level(context: &Context, traces: &Traces, pair: &TestPair) -> Option
         TestKind::Helper => false,
         TestKind::File => roles::can_hold_tests(&test.site.path) && loses_verdict(),
         TestKind::Test if test.has_subtests => loses_verdict(),
-        TestKind::Test => !pair.losses.is_empty() || pair.kept.is_empty() && does_something(test),
+        TestKind::Test => !pair.losses.is_empty() || pair.kept.is_empty() && does_something(context, test),
     };
     match is_lost.then(|| context.edits.removal_of(test))? {
         Removal::Certain => None,
         _ if loses_verdict() && verdicts().all(|loss| traces.is_duplicate(pair, loss)) => None,
         _ if has_copy_nearby(context, test) => None,
-        Removal::None if !traces.of_test(test) => Some(Level::Block),
+        Removal::None if !is_for_some_versions(test) && !traces.of_test(test) => Some(Level::Block),
         _ => Some(Level::Warn),
     }
 }
@@ -119,9 +121,19 @@ fn has_copy_nearby(context: &Context, test: &Test) -> bool {
         })
 }
 
-/// A test with no check still fails when its code throws.
-fn does_something(test: &Test) -> bool {
-    test.actions.len() > test.hook_actions || test.checks.iter().any(|check| check.is_live() && !check.is_from_hook)
+/// A test with no check still fails when its code throws, or has the wrong types.
+fn does_something(context: &Context, test: &Test) -> bool {
+    let has_code =
+        || context.library.code(Side::Before, &test.site).lines().filter(|line| line.ends_with(';')).count() > 1;
+    test.actions.len() > test.hook_actions
+        || test.checks.iter().any(|check| check.is_live() && !check.is_from_hook)
+        || test.row.is_none() && test.has_body && has_code()
+}
+
+/// Such a test goes when the project drops those versions, which the code need not show.
+fn is_for_some_versions(test: &Test) -> bool {
+    let conditions = test.marks.skips.iter().filter_map(|skip| skip.condition.as_ref());
+    conditions.flat_map(|condition| condition.leaves()).any(|leaf| leaf.text().to_lowercase().contains("version"))
 }
 
 fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
@@ -157,12 +169,10 @@ fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
         && !is_imported()
 }
 
-/// Tests that one edit removed are one finding.
-fn edit_of(context: &Context, test: &Test) -> (std::sync::Arc<str>, usize) {
-    let site = test.row.as_ref().map_or(&test.site, |row| &row.site);
+/// The file and the hunk that took these lines out. What one edit removed is one finding.
+pub fn edit_of<'s>(context: &Context, site: &'s Site) -> (&'s str, usize) {
     let file = context.change.file(&site.path).filter(|file| file.after.is_some());
-    let hunk = file.map_or(0, |file| file.hunks().partition_point(|hunk| hunk.before.end < site.first));
-    (site.path.clone(), hunk)
+    (&site.path, file.map_or(0, |file| file.hunks().partition_point(|hunk| hunk.before.end < site.first)))
 }
 
 fn removal(context: &Context, tests: &[&Test], level: Level) -> Finding {

@@ -6,15 +6,17 @@ use rustc_hash::FxHashSet;
 
 use super::rows::Rows;
 use crate::facts::Site;
-use crate::facts::tests::{Check, Test};
+use crate::facts::tests::{Check, Row, Test};
 use crate::pairing::checks::{Change, Loss};
 use crate::pairing::tests::TestPair;
 use crate::pairing::tests::duplicates::Duplicates;
 use crate::pairing::tests::heirs::Heirs;
-use crate::rules::Context;
+use crate::rules::{Context, grouped};
 
 /// So many checks that are put in other words are a move to a style that cannot be read.
 const MIGRATION: usize = 3;
+/// So many checks of one file with no partner are more than any one failure explains.
+const OVERHAUL: usize = 8;
 
 pub struct Traces<'a, 'c> {
     context: &'a Context<'c>,
@@ -23,12 +25,13 @@ pub struct Traces<'a, 'c> {
     heirs: OnceCell<Heirs<'a, 'c>>,
     rows: OnceCell<Rows<'a, 'c>>,
     restated: OnceCell<FxHashSet<&'a Site>>,
+    overhauled: OnceCell<FxHashSet<&'a str>>,
 }
 
 impl<'a, 'c> Traces<'a, 'c> {
     pub fn new(context: &'a Context<'c>, pairs: &'a [TestPair<'a>]) -> Self {
-        let (duplicates, heirs, rows, restated) = Default::default();
-        Self { context, pairs, duplicates, heirs, rows, restated }
+        let (duplicates, heirs, rows, restated, overhauled) = Default::default();
+        Self { context, pairs, duplicates, heirs, rows, restated, overhauled }
     }
 
     pub fn is_duplicate(&self, pair: &TestPair, loss: &Loss) -> bool {
@@ -37,10 +40,18 @@ impl<'a, 'c> Traces<'a, 'c> {
 
     /// Whether a test with no partner seems to live on in another form.
     pub fn of_test(&self, test: &Test) -> bool {
-        test.row
-            .as_ref()
-            .is_some_and(|row| self.rows().is_replaced(test, row) || self.rows().is_fed_otherwise(test, row))
-            || self.heirs().has_rewrite_of(test, self.context.edits.could_explain(test))
+        match &test.row {
+            Some(row) => self.of_row(test, row) || self.rows().is_fed_otherwise(test, row),
+            None => self.of_code(test, &test.site),
+        }
+    }
+
+    fn of_row(&self, test: &Test, row: &Row) -> bool {
+        self.rows().is_replaced(test, row) || self.of_code(test, &row.site)
+    }
+
+    fn of_code(&self, test: &Test, site: &Site) -> bool {
+        self.heirs().has_rewrite_of(site, self.context.edits.could_explain(test)) || self.is_in_overhaul(site)
     }
 
     /// The same for each deleted check of a test.
@@ -52,9 +63,10 @@ impl<'a, 'c> Traces<'a, 'c> {
             _ => self.heirs().moved(&deleted(pair).collect::<Vec<_>>()),
         });
         move |check| {
-            check.row.as_ref().zip(pair.before).is_some_and(|(row, test)| self.rows().is_replaced(test, row))
+            check.row.as_ref().zip(pair.before).is_some_and(|(row, test)| self.of_row(test, row))
                 || moved.contains(&check.site)
                 || self.restated().contains(&check.site)
+                || self.is_in_overhaul(&check.site)
         }
     }
 
@@ -69,11 +81,41 @@ impl<'a, 'c> Traces<'a, 'c> {
     fn restated(&self) -> &FxHashSet<&'a Site> {
         self.restated.get_or_init(|| {
             let of = |pair: &'a TestPair<'a>| self.heirs().restated(pair, &deleted(pair).collect::<Vec<_>>());
-            Some(self.pairs.iter().flat_map(of).collect::<FxHashSet<_>>())
-                .filter(|all| all.len() >= MIGRATION)
-                .unwrap_or_default()
+            let all: Vec<(Vec<&Site>, bool)> = self.pairs.iter().map(of).collect();
+            let is_migration = all.iter().flat_map(|(sites, _)| sites).collect::<FxHashSet<_>>().len() >= MIGRATION;
+            all.into_iter()
+                .filter(|(_, checks_as_much)| is_migration || *checks_as_much)
+                .flat_map(|(sites, _)| sites)
+                .collect()
         })
     }
+
+    /// Whether new code stands at this place, in a file that loses many checks and gains about as much as it loses.
+    fn is_in_overhaul(&self, site: &Site) -> bool {
+        let Some(file) = self.context.change.file(&site.path) else { return false };
+        let overhauled = self.overhauled.get_or_init(|| {
+            let losers = self.pairs.iter().filter(|pair| pair.losses.iter().any(is_unpaired));
+            let by_file = grouped(losers.filter_map(|pair| Some((&pair.before?.site.path, pair))));
+            let path_if_overhauled = |losers: Vec<&'a TestPair<'a>>| {
+                let path = &*losers[0].before?.site.path;
+                let places = |pair: &&'a TestPair<'a>| {
+                    let own_row = pair.before.and_then(|test| test.row.as_ref());
+                    let lost = pair.losses.iter().filter(|loss| is_unpaired(loss)).map(|loss| loss.before);
+                    lost.map(move |check| check.row.as_ref().or(own_row).map_or(&check.site, |row| &row.site))
+                };
+                let sites: FxHashSet<&Site> = losers.iter().flat_map(places).collect();
+                let file = self.context.change.file(path)?.path();
+                (sites.len() >= OVERHAUL && self.heirs().make_up_for(file, &losers)).then_some(path)
+            };
+            by_file.into_iter().filter_map(path_if_overhauled).collect()
+        });
+        let mut own = file.hunks().iter().filter(|hunk| hunk.before.end >= site.first && hunk.before.start < site.last);
+        overhauled.contains(&*site.path) && own.any(|hunk| 4 * hunk.after.len() >= hunk.before.len())
+    }
+}
+
+fn is_unpaired(loss: &Loss) -> bool {
+    matches!(loss.change, Change::Deleted | Change::Reworked)
 }
 
 fn deleted<'f>(pair: &TestPair<'f>) -> impl Iterator<Item = &'f Check> {
