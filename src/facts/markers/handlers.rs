@@ -36,7 +36,7 @@ impl Scan<'_> {
             }
             Kind::Call => self.handling_method(node),
             Kind::Propagate => _ = self.add_handler(node, node.first().as_slice(), Reaction::Rethrows),
-            Kind::Return if tables.blank_discards && node.children().count() == 1 => {
+            Kind::Return if tables.blank_discards && node.children().count() == 1 && may_return_error(node) => {
                 self.add_handler(
                     node,
                     node.first().filter(|value| value.kind() == Kind::Call).as_slice(),
@@ -78,9 +78,9 @@ impl Scan<'_> {
                 let span = self.document.site(
                     source.map_or(usize::MAX, |source| source.bytes().start).min(node.bytes().start)..node.bytes().end,
                 );
-                if let Some(marker) =
-                    self.add_handler(node, source.and_then(|source| source.get(Slot::Value)).as_slice(), reaction)
-                {
+                // Other tests of the same error may stand between this one and the call.
+                let guarded = source.and_then(|source| source.get(Slot::Value)).or(node.get(Slot::Condition));
+                if let Some(marker) = self.add_handler(node, guarded.as_slice(), reaction) {
                     marker.site = span;
                 }
             }
@@ -205,12 +205,19 @@ impl Scan<'_> {
     }
 }
 
+/// False in a function whose declared result is plainly no error.
+fn may_return_error(statement: Node) -> bool {
+    let function = statement.ancestors().find(|it| it.kind() == Kind::Function);
+    let result = function.map_or("", |it| it.text_of(Slot::Type)).to_ascii_lowercase();
+    result.is_empty() || result.contains("err") || result.contains("result")
+}
+
 /// Whether the last value that a statement returns is named as an error: `ErrClosed`, `parse_err!(…)`.
 fn gives_error(statement: Node) -> bool {
     let last =
         statement.children().last().map(|it| it.children().last().filter(|_| it.kind() == Kind::List).unwrap_or(it));
     let name = last.map_or("", |value| value.text().split(['(', '{']).next().unwrap_or_default());
-    words::parts(name).iter().any(|part| matches!(part.as_str(), "err" | "error" | "errors" | "errorf" | "eof"))
+    words::parts(name).iter().any(|part| part.ends_with("err") || part.starts_with("error") || part == "eof")
 }
 
 /// Whether a callback's value, be it only `undefined`, is kept in place of the result.

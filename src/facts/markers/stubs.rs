@@ -47,7 +47,8 @@ impl<'d> Scan<'d> {
             let name = function_name(body);
             let place = if name.is_empty() { "a body".to_owned() } else { format!("`{name}`") };
             let span = comment.start.min(body.bytes().start)..comment.end.max(body.bytes().end);
-            let is_branch = body.parent().is_none_or(|owner| owner.kind() != Kind::Function);
+            let is_branch =
+                body.parent().is_none_or(|owner| owner.kind() != Kind::Function || owner.slot() == Slot::Argument);
             let is_beside_work = PROSE.aside.matches(&lower)
                 || is_branch && (lower.trim_end().ends_with('?') || body.statements().into_iter().any(is_logging));
             let is_aside =
