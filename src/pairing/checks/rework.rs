@@ -24,7 +24,13 @@ impl<'f> Settling<'_, 'f> {
     pub(super) fn mark_reworked(&self, losses: &mut [Loss<'f>]) {
         let before = self.comparison.before;
         let Some(after) = self.comparison.after.filter(|_| !losses.is_empty()) else { return };
-        let fresh = || self.comparison.fresh.iter().copied().filter(|new| new.is_live() && !new.claims.iter().any(|claim| claim.subject.is_literal()));
+        let fresh = || {
+            self.comparison
+                .fresh
+                .iter()
+                .copied()
+                .filter(|new| new.is_live() && !new.claims.iter().any(|claim| claim.subject.is_literal()))
+        };
         let free = fresh().filter(|new| !self.used.contains(&(*new as _))).take(4 * MAX_TRIED);
         let said: Vec<Said> = free.map(Said::by).collect();
         let successors: Vec<&Check> =

@@ -213,7 +213,9 @@ impl<'a, 'c> Heirs<'a, 'c> {
                 })
                 .collect();
             // What fails whenever it is reached has no subject, and any other way to fail will do.
-            if check.claims.iter().all(|claim| claim.relation == Relation::Other && claim.expected.inner().is_some_and(|it| it.text() == "never")) {
+            if check.claims.iter().all(|claim| {
+                claim.relation == Relation::Other && claim.expected.inner().is_some_and(|it| it.text() == "never")
+            }) {
                 return FAILING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word));
             }
             let mut own: Vec<u64> = word_counts(&code).into_keys().collect();

@@ -5,7 +5,7 @@ use super::compare::{Comparison, MEASURE, View};
 use super::loosening::{Loosening, quoted};
 use super::moves::Moves;
 use crate::change::{Side, path};
-use crate::facts::settings::{Force, Kind, Looser, NAMES, Run, Sheet, Site, tool};
+use crate::facts::settings::{Force, Kind, Looser, NAMES, Run, Setting, Sheet, Site, tool};
 
 /// Runs that can stand in for each other.
 pub struct Pool<'a> {
@@ -206,6 +206,12 @@ impl Pool<'_> {
         let standing = self.sheets(old, Side::Before);
         let is_switch = old.tool == new.tool && config_of(old) != config_of(new) && !new.builds;
         let switched = is_switch.then(|| self.sheets(new, Side::After)).filter(|sheets| !sheets.is_empty());
+        // A project that only lists others leaves the settings to them.
+        let lists_others = |sheet: &Sheet| {
+            let has = |wanted: &dyn Fn(&Setting) -> bool| sheet.settings.iter().any(wanted);
+            has(&|it| it.option.looser == Looser::Members) && has(&|it| it.value == Setting::NOTHING)
+        };
+        let switched = switched.filter(|sheets| !sheets.iter().any(lists_others));
         if is_switch {
             // The file that was named picked a part of the project, as a filter now may.
             after.settings.retain(|it| it.option.looser != Looser::Filter || config_of(old).is_none());

@@ -3,7 +3,7 @@
 use super::Gates;
 use super::loosening::{Loosening, quoted};
 use crate::change::path;
-use crate::facts::settings::{Kind, Looser, Opt, Setting, Tool, kind_of, like};
+use crate::facts::settings::{Kind, Looser, NAMES, Opt, Setting, Tool, kind_of, like};
 
 /// The name of the options that turn coverage on.
 pub const MEASURE: &str = "measure";
@@ -52,10 +52,11 @@ impl Comparison<'_> {
             found.extend(self.rule_levels());
             found.extend(self.lost_presets());
         } else {
-            let is_shared = |name: &str| {
-                [self.before, self.after].iter().all(|view| view.tool.options.iter().any(|it| it.name == name))
+            let is_shared = |option: &Opt| {
+                let is_same = |it: &Opt| it.name == option.name && it.looser == option.looser;
+                [self.before, self.after].iter().all(|view| view.tool.options.iter().any(is_same))
             };
-            found.retain(|loosening| loosening.option.is_none_or(|option| is_shared(&option.name)));
+            found.retain(|loosening| loosening.option.is_none_or(is_shared));
         }
         found
     }
@@ -163,6 +164,7 @@ impl Comparison<'_> {
         let old = self.before.like(item);
         let is_looser = match item.option.looser {
             Looser::Grown if self.gates.leaves_no_test_out(item) => false,
+            Looser::Grown if self.after.tool.kind == Kind::Any && NAMES.is_sample(&item.value) => false,
             Looser::Grown => {
                 !self.is_about_new_rules(item) && !self.is_split() && !self.concerns_no_standing_code(item)
             }
@@ -171,7 +173,13 @@ impl Comparison<'_> {
             Looser::Filter => old.clone().next().is_none() && !self.is_split() && !self.concerns_no_standing_code(item),
             _ => false,
         };
-        is_looser.then(|| self.loosening(format!("{} was added", describe(item)), None, Some(item)))
+        // A whole folder or scope of packages may well be all that have this check.
+        let is_doubtful = item.option.name == "packages"
+            && !item.value.starts_with('!')
+            && ["/*", "/**"].iter().any(|end| item.value.ends_with(end));
+        let what =
+            format!("{} was added{}", describe(item), if is_doubtful { ", which may leave packages out" } else { "" });
+        is_looser.then(|| Loosening { is_doubtful, ..self.loosening(what, None, Some(item)) })
     }
 
     fn removed(&self, item: &Setting) -> Option<Loosening> {

@@ -25,7 +25,13 @@ impl Tasks {
             let is_build = run.kind == Kind::Build || (run.builds && NAMES.only_emits(&run.command));
             // A part of the build that is gone is missed, if at all, by what called it.
             let is_the_build = purpose == Some(Kind::Build) && (script.after.is_some() || script.task.name == "build");
-            !is_outdone && (!is_build || is_the_build)
+            // A script such as `check:admin` that only called another package's script was a short cut to it.
+            let is_short_cut = script.after.is_none()
+                && script.task.name.contains(':')
+                && run.trail.last().is_some_and(|site| {
+                    site.path.ends_with("/package.json") && gates.change.file(&site.path).is_none()
+                });
+            !is_outdone && !is_short_cut && (!is_build || is_the_build)
         };
         let in_ci = if self.is_touched(Role::Ci) { self.arrived_in_ci(gates) } else { Vec::new() };
         let place = format!("in the `{}` script", script.task.name);
