@@ -1,5 +1,6 @@
 //! A regular expression from a pack, compiled only when some text could match it.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -30,8 +31,14 @@ impl Pattern {
 
     /// Where each match of the regex starts.
     pub fn starts<'t>(&'t self, text: &'t str) -> impl Iterator<Item = usize> + 't {
-        let regex = self.is.as_ref().map(|source| self.compiled.get_or_init(|| compile(source)));
-        regex.into_iter().flat_map(|regex| regex.find_iter(text.as_bytes())).map(|found| found.start())
+        self.ranges(text).map(|bytes| bytes.start)
+    }
+
+    /// The bytes of each match of the regex, in a text that may match.
+    pub fn ranges<'t>(&'t self, text: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
+        let source = self.is.as_ref().filter(|_| self.may_match(text));
+        let regex = source.map(|source| self.compiled.get_or_init(|| compile(source)));
+        regex.into_iter().flat_map(|regex| regex.find_iter(text.as_bytes())).map(|found| found.range())
     }
 
     /// The quick half of `matches`.

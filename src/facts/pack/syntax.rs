@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use tree_sitter::Language;
 
-use super::{Names, Pack};
+use super::{Names, Pack, Pattern};
 use crate::facts::syntax::{Kind, Slot};
 
 #[derive(Debug, Default, Deserialize)]
@@ -35,6 +35,8 @@ pub struct SyntaxTables {
     /// The nodes whose children are statements, and a short statement that may stand in any of them.
     pub statement_lists: Names,
     pub stand_in: String,
+    /// Valid code that the grammar cannot parse, and that no fact depends on.
+    pub unknown_syntax: Pattern,
     pub starts: Starts,
 }
 

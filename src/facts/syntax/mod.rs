@@ -9,12 +9,15 @@ pub mod fold;
 pub mod import_edits;
 mod kinds;
 pub mod layout;
+mod line_scan;
 mod lower;
+mod marked;
 pub mod outline;
 pub mod plain_tests;
 mod reuse;
 pub mod untouched;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -56,9 +59,9 @@ pub struct Node<'d> {
 impl Document {
     pub fn parse(path: &str, text: &Arc<str>, grammar: &'static Grammar) -> Result<Arc<Self>, Refusal> {
         let (code, is_plain) = (Self::code(path, text, grammar), !Self::is_embedded(path, grammar));
-        let shortened = is_plain.then(|| reuse::shortened(text, grammar)).flatten();
+        let shortened = is_plain.then(|| reuse::shortened(&code, grammar)).flatten();
         let lowered =
-            match shortened.and_then(|(short, stand_ins)| lower::with_stand_ins(text, &short, &stand_ins, grammar)) {
+            match shortened.and_then(|(short, stand_ins)| lower::with_stand_ins(&code, &short, &stand_ins, grammar)) {
                 Some(lowered) => lowered,
                 None => lower::lower(&code, grammar)?,
             };
@@ -78,9 +81,16 @@ impl Document {
         Ok(document)
     }
 
-    /// What the grammar reads: the text, with markup around scripts blanked.
-    pub fn code<'t>(path: &str, text: &'t str, grammar: &Grammar) -> std::borrow::Cow<'t, str> {
-        if Self::is_embedded(path, grammar) { embedded::scripts(text).into() } else { text.into() }
+    /// What the grammar reads: the text, with blanks for markup around scripts and for syntax that it does not know.
+    pub fn code<'t>(path: &str, text: &'t str, grammar: &Grammar) -> Cow<'t, str> {
+        let mut code: Cow<str> =
+            if Self::is_embedded(path, grammar) { embedded::scripts(text).into() } else { text.into() };
+        for bytes in grammar.pack.syntax().unknown_syntax.ranges(text) {
+            let blanks: String =
+                text[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+            code.to_mut().replace_range(bytes, &blanks);
+        }
+        code
     }
 
     pub fn is_embedded(path: &str, grammar: &Grammar) -> bool {

@@ -6,15 +6,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use super::line_scan::Line;
+use super::line_scan::{self, INSIDE};
+pub use super::marked::Marked;
 use super::{Document, Kind};
-use crate::change::{Hunk, Side};
 use crate::facts::pack::{Grammar, SyntaxTables};
 use crate::facts::words;
 
 /// The text of the comment that stands for folded lines.
 pub const PLACEHOLDER: &str = "<folded>";
-/// The indentation given to a line that starts inside a string or a block comment.
-const INSIDE: usize = usize::MAX;
 /// How a line starts when it goes on with the statement above it.
 const CONTINUATIONS: [&str; 7] = ["else", "elif ", "except", "finally", "catch", "case ", "default:"];
 
@@ -29,27 +29,6 @@ pub struct Outline<'t> {
     pub tolerates_errors: bool,
 }
 
-pub struct Line<'t> {
-    start: usize,
-    pub indent: usize,
-    /// Without the white space around it.
-    pub code: &'t str,
-    /// Whether it is a comment or part of a docstring.
-    pub is_prose: bool,
-}
-
-impl Line<'_> {
-    /// Whether it is empty, and not part of a string.
-    pub fn is_blank(&self) -> bool {
-        self.code.is_empty() && self.indent != INSIDE
-    }
-
-    /// Whether it starts with code, and not inside a string or a comment.
-    pub fn is_code(&self) -> bool {
-        !self.code.is_empty() && !self.is_prose && self.indent != INSIDE
-    }
-}
-
 /// One statement, with the comments and decorators above it.
 #[derive(Clone)]
 pub struct Span {
@@ -58,91 +37,9 @@ pub struct Span {
     pub head: usize,
 }
 
-/// Some lines of a file, and some places between lines, to be asked about in ranges.
-pub struct Marked(Vec<[u32; 2]>);
-
-impl Marked {
-    /// An empty range marks the place above its start.
-    pub fn new(line_count: usize, ranges: impl Iterator<Item = Lines>) -> Self {
-        let mut sums = vec![[0, 0]; line_count + 2];
-        for range in ranges {
-            sums[range.start + 1][1] = 1;
-            range.for_each(|line| sums[line + 1][0] = 1);
-        }
-        for at in 1..sums.len() {
-            sums[at] = [sums[at][0] + sums[at - 1][0], sums[at][1] + sums[at - 1][1]];
-        }
-        Self(sums)
-    }
-
-    pub fn edits(line_count: usize, hunks: &[Hunk], side: Side) -> Self {
-        Self::new(line_count, hunks.iter().map(|hunk| hunk.range(side)))
-    }
-
-    /// How many of these lines are marked.
-    pub fn count(&self, lines: &Lines) -> usize {
-        let sum = |at: usize| self.0[at.min(self.0.len() - 1)][0];
-        (sum(lines.end) - sum(lines.start)) as usize
-    }
-
-    /// Whether one of these lines is marked, or a place between them.
-    pub fn touches(&self, lines: &Lines) -> bool {
-        let places = |at: usize| self.0[at.min(self.0.len() - 1)][1];
-        self.count(lines) > 0 || places(lines.end) > places(lines.start + 1)
-    }
-}
-
 impl<'t> Outline<'t> {
     pub fn new(text: &'t str, tables: &'static SyntaxTables) -> Self {
-        let quote = tables.long_quote.as_str();
-        let mut quotes = memchr::memmem::find_iter(text.as_bytes(), quote).peekable();
-        let ends = memchr::memchr_iter(b'\n', text.as_bytes())
-            .map(|at| at + 1)
-            .chain((!text.ends_with('\n') && !text.is_empty()).then_some(text.len()));
-        let (mut start, mut in_string, mut in_docstring, mut comment_depth) = (0, false, false, 0);
-        // The number of `#` that close a raw string.
-        let mut raw: Option<usize> = None;
-        let line_of = |end: usize| {
-            let line = &text[start..end];
-            let (code, in_comment) = (line.trim_ascii_start(), comment_depth > 0);
-            let indent = if in_string || in_comment { INSIDE } else { line.len() - code.len() };
-            let is_comment = !in_string
-                && (in_comment
-                    || words::starts(code, &tables.line_comment)
-                    || !tables.indented_blocks && words::starts(code, "/*"));
-            in_docstring = if in_string { in_docstring } else { tables.indented_blocks && words::starts(code, quote) };
-            if is_comment && (in_comment || code.starts_with("/*")) {
-                let opened = if tables.nested_comments { code.matches("/*").count() } else { usize::from(!in_comment) };
-                comment_depth = (comment_depth + opened).saturating_sub(code.matches("*/").count());
-            }
-            let mut code_start = start;
-            while let Some(at) = quotes.next_if(|at| *at < end) {
-                let (above, below) = (&text.as_bytes()[..at], &text.as_bytes()[at + quote.len()..]);
-                let last = |wanted: u8| above.iter().rev().take_while(|byte| **byte == wanted).count();
-                let counts = match raw.filter(|_| in_string) {
-                    Some(hashes) => below.iter().take_while(|byte| **byte == b'#').count() >= hashes,
-                    None => last(b'\\') % 2 == 0 && (in_string || !ends_in_literal(&text[code_start..at], tables)),
-                };
-                if counts && !is_comment {
-                    let prefix = tables.raw_prefix.as_ref();
-                    raw = prefix
-                        .filter(|prefix| above[..at - last(b'#')].ends_with(prefix.as_bytes()))
-                        .map(|_| last(b'#'));
-                    (in_string, code_start) = (!in_string, at + quote.len());
-                }
-            }
-            let comment_end = || code.as_bytes().windows(2).position(|pair| pair == b"*/");
-            let has_code_after = is_comment && comment_end().is_some_and(|at| !code[at + 2..].trim().is_empty());
-            Line {
-                start: std::mem::replace(&mut start, end),
-                indent,
-                code: code.trim_ascii_end(),
-                is_prose: is_comment && !has_code_after || in_docstring,
-            }
-        };
-        let mut lines: Vec<Line> = Vec::with_capacity(memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
-        lines.extend(ends.map(line_of));
-        Self { text, tables, tolerates_errors: false, lines }
+        Self { text, tables, tolerates_errors: false, lines: line_scan::lines(text, tables) }
     }
 
     pub fn all(&self) -> Lines {
@@ -312,27 +209,4 @@ impl<'t> Outline<'t> {
             || !document.root().descendants().filter(|node| node.kind() == Kind::Error).any(is_near_fold);
         (in_place && is_sound).then(|| document.clone())
     }
-}
-
-/// Whether the start of a line ends inside a short string, a regular expression or a comment.
-fn ends_in_literal(code: &str, tables: &SyntaxTables) -> bool {
-    let (bytes, mut open): (&[u8], Option<u8>) = (code.as_bytes(), None);
-    if tables.long_quote == "\"" {
-        return code.ends_with('\'') || code.contains(" //");
-    }
-    for (at, byte) in bytes.iter().enumerate().take(400) {
-        let starts_pattern = || {
-            code[..at].trim_ascii_end().ends_with(['(', '=', ',', ':', '[', '|', '&'])
-                || code[..at].trim_ascii().is_empty()
-        };
-        match (open, byte) {
-            _ if at > 0 && bytes[at - 1] == b'\\' => {}
-            (None, b'/' | b'#') if words::starts(&code[at..], &tables.line_comment) => return true,
-            (None, b'\'' | b'"') => open = Some(*byte),
-            (None, b'/') if starts_pattern() => open = Some(b'/'),
-            (Some(quote), _) if quote == *byte => open = None,
-            _ => {}
-        }
-    }
-    open.is_some()
 }
