@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Detail, Scan, function_name, has_folds, is_logging};
+use super::{Detail, Marker, Scan, function_name, has_folds, is_logging};
 use crate::facts::pack::{self, Names, Pattern};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::words::{self, brief};
@@ -54,8 +54,13 @@ impl<'d> Scan<'d> {
             let is_aside =
                 is_todo && is_beside_work && !lower.contains("implement") && !PROSE.provisional.matches(&lower);
             let says = format!("{place} holds a placeholder where its behaviour belongs");
-            self.add_at("stub", says, document.site(span), text, body).detail =
-                if is_aside { Detail::InPlaceOfCode } else { Detail::None };
+            let site = document.site(span);
+            let marks_body =
+                |it: &Marker| it.rule == "stub" && it.detail == Detail::None && it.site.offset == site.offset;
+            if !self.markers.iter().rev().take(8).any(marks_body) {
+                self.add_at("stub", says, site, text, body).detail =
+                    if is_aside { Detail::InPlaceOfCode } else { Detail::None };
+            }
             // Once the body is written, the note that stays is not new.
             self.add_at("todo-added", NOTE_ADDED.to_owned(), document.site(comment.clone()), text, body).level =
                 (!is_aside).then_some(Level::Off);

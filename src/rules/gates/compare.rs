@@ -143,11 +143,18 @@ impl Comparison<'_> {
         presets.into_iter().any(|preset| supplies(&preset.value) || !self.before.settings.contains(preset))
     }
 
-    /// Whether the settings are laid over a file from a package, of which nothing is known.
+    /// Whether the settings are laid over a file from a package or a generator, of which nothing is known.
     fn has_unknown_base(&self) -> bool {
         let tool = self.after.tool;
         let is_unknown = |name: &str| !name.starts_with('.') && !tool.preset.iter().any(|it| it.names.matches(name));
-        tool.extends.is_some() && self.after.of(Looser::Presets).any(|base| is_unknown(&base.value))
+        // Frameworks write a base into a hidden folder that is not committed.
+        let is_generated = |base: &Setting| {
+            let file = path::join(&base.base, &base.value);
+            path::file_name(path::folder(&file)).starts_with('.')
+                && !self.gates.change.after.is_folder(path::folder(&file))
+        };
+        tool.extends.is_some()
+            && self.after.of(Looser::Presets).any(|base| is_unknown(&base.value) || is_generated(base))
     }
 
     fn lists(&self) -> Vec<Loosening> {

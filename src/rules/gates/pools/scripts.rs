@@ -28,9 +28,10 @@ impl Tasks {
             // A script such as `check:admin` that only called another package's script was a short cut to it.
             let is_short_cut = script.after.is_none()
                 && script.task.name.contains(':')
-                && run.trail.last().is_some_and(|site| {
-                    site.path.ends_with("/package.json") && gates.change.file(&site.path).is_none()
-                });
+                && run
+                    .trail
+                    .last()
+                    .is_some_and(|site| site.path.ends_with("/package.json") && site.path != script.task.site.path);
             !is_outdone && !is_short_cut && (!is_build || is_the_build)
         };
         let in_ci = if self.is_touched(Role::Ci) { self.arrived_in_ci(gates) } else { Vec::new() };
