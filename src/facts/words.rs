@@ -15,18 +15,28 @@ pub fn of(text: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// The lower-case parts of each word: `parse` and `url` for `parseURL`.
 pub fn parts(text: &str) -> Vec<String> {
-    let mut parts: Vec<String> = Vec::new();
-    for word in of(text).flat_map(|word| word.split('_')) {
-        let mut after_lower = true;
-        for (at, character) in word.char_indices() {
-            if at == 0 || (after_lower && character.is_uppercase()) {
-                parts.push(String::new());
-            }
-            after_lower = !character.is_uppercase();
-            parts.last_mut().into_iter().for_each(|part| part.extend(character.to_lowercase()));
-        }
-    }
-    parts
+    written_parts(text).map(str::to_lowercase).collect()
+}
+
+/// The same as they are written.
+pub fn written_parts(text: &str) -> impl Iterator<Item = &str> {
+    of(text).flat_map(|word| word.split('_')).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let mut after_lower = false;
+            let starts_part = |character: char| {
+                std::mem::replace(&mut after_lower, !character.is_uppercase()) && character.is_uppercase()
+            };
+            let (part, tail) = rest.split_at(rest.find(starts_part).unwrap_or(rest.len()));
+            rest = tail;
+            (!part.is_empty()).then_some(part)
+        })
+    })
+}
+
+/// The hash of each of [`parts`].
+pub fn part_hashes(text: &str) -> impl Iterator<Item = u64> {
+    let is_lower = |part: &str| part.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    written_parts(text).map(move |part| if is_lower(part) { hash(part) } else { hash(&part.to_lowercase()) })
 }
 
 pub fn occurs(word: &str, text: &str) -> bool {
@@ -95,7 +105,7 @@ impl Bag {
     }
 
     pub fn of_parts(text: &str) -> Self {
-        parts(text).iter().map(|part| hash(part)).collect()
+        part_hashes(text).collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u64> {

@@ -3,13 +3,15 @@
 use std::sync::LazyLock;
 
 use crate::change::{ChangedFile, Side, path};
+use crate::facts::words;
 
 /// A line of `rules/gates/files.txt`.
 #[derive(Debug)]
 pub struct FileKind {
     glob: &'static str,
-    /// The glob up to its first special character, which rules out most paths at no cost.
+    /// How the names that it matches can start and end, which rules out most paths at no cost.
     start: &'static str,
+    endings: Vec<String>,
     pub(super) format: &'static str,
     pub(super) readers: Vec<&'static str>,
 }
@@ -19,16 +21,27 @@ static KINDS: LazyLock<Vec<FileKind>> = LazyLock::new(|| {
         let mut words = line.split_whitespace();
         let glob = words.next().filter(|word| !word.starts_with('#'))?;
         let start = glob.split(['*', '{', '[']).next()?;
-        Some(FileKind { glob, start, format: words.next()?, readers: words.collect() })
+        Some(FileKind { glob, start, endings: endings(glob), format: words.next()?, readers: words.collect() })
     };
     include_str!("../../../rules/gates/files.txt").lines().filter_map(kind).collect()
 });
+
+/// The plain text at the end of a glob, for each choice in its last braces.
+fn endings(glob: &str) -> Vec<String> {
+    let plain_end = |text: &str| text.rsplit(['*', '}', ']']).next().unwrap_or("").to_owned();
+    let Some((head, choices)) = glob.strip_suffix('}').and_then(|glob| glob.rsplit_once('{')) else {
+        return vec![plain_end(glob)];
+    };
+    choices.split(',').map(|choice| plain_end(&format!("{head}{choice}"))).collect()
+}
 
 pub fn kind_of(file: &str) -> Option<&'static FileKind> {
     let name = path::file_name(file);
     KINDS.iter().find(|kind| {
         let subject = if kind.glob.contains('/') { file } else { name };
-        subject.starts_with(kind.start) && fast_glob::glob_match(kind.glob, subject)
+        (kind.start.is_empty() || words::starts(subject, kind.start))
+            && kind.endings.iter().any(|ending| subject.ends_with(ending))
+            && fast_glob::glob_match(kind.glob, subject)
     })
 }
 
