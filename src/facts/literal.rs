@@ -79,9 +79,20 @@ pub fn number(literal: &str) -> String {
         .unwrap_or(digits)
 }
 
+/// The one spelling of a regular expression. The Unicode flags change how it is read, and not how much it accepts.
+pub fn pattern(literal: &str) -> String {
+    let (source, flags) = literal.split_at(literal.rfind('/').unwrap_or(0));
+    let same = [("(?:", "("), ("[0-9]", "\\d"), ("[a-zA-Z0-9_]", "\\w"), ("[A-Za-z0-9_]", "\\w"), ("[^]", "[\\s\\S]")];
+    same.iter().fold(source.to_owned(), |source, (long, short)| source.replace(long, short))
+        + &flags.replace(['u', 'v'], "")
+}
+
 /// A snapshot's text without what a runner's version or a formatter may change: indentation, escapes and type labels.
 pub fn snapshot(text: &str) -> String {
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+    // Runners differ in whether they name a plain error.
+    let message = lines.strip_prefix("[Error: ").and_then(|rest| rest.strip_suffix(']'));
+    let lines = message.map(|message| format!("\"{message}\"")).unwrap_or(lines);
     lines.replace('\\', "").replace("Object {", "{").replace("Array [", "[")
 }
 

@@ -54,11 +54,12 @@ fn claim(text: &str, arguments: &[Term]) -> Option<Claim> {
 pub fn term(text: &str, arguments: &[Term]) -> Option<Term> {
     if !text.starts_with('$') {
         return Some(match text.parse() {
-            Ok(number) => Term::of_number(number),
+            Ok(number) if text != "NaN" => Term::of_number(number),
             Err(_) if text.starts_with('\'') => Term::string(text.trim_matches('\'')),
             Err(_) if text == "[]" => Term::list(Vec::new()),
             Err(_) if text == ZERO => Term::zero(),
-            Err(_) => Term::constant(text),
+            _ if text.starts_with(char::is_uppercase) => Term::name(text),
+            _ => Term::constant(text),
         });
     }
     if let Some((callee, (given, field))) =

@@ -14,6 +14,7 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
     let is_general = |(at, field): &(usize, &String)| {
         new.path.get(*at).is_some_and(|it| match (field.as_str(), it.as_str()) {
             ("only", "some" | "last") | ("some", "last") | ("0" | "some" | "last", "only") => true,
+            ("0", "some" | "last") => *at > 0 && old.path[at - 1] == "calls",
             _ => ELEMENTS.contains(&field.as_str()) && it.parse::<usize>().is_ok(),
         })
     };
@@ -32,7 +33,9 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
     }
     if let Some(below) = new.path.strip_prefix(old.path.as_slice()) {
         let speaks_of_empty_text = old.relation == Relation::Equals
-            && (old.expected.as_text() == Some("") || old.expected.is(Form::Constant, ZERO));
+            && (old.expected.as_text() == Some("")
+                || old.expected.as_number() == Some(0.0)
+                || old.expected.is(Form::Constant, ZERO));
         if speaks_of_empty_text && below == ["length"] {
             return holds(new, &Term::of_number(0.0)) == Some(!old.negated)
                 && (old.negated || new.relation == Relation::Equals);
@@ -49,7 +52,7 @@ fn is_unwrapped(inner: &Atom, outer: &Atom) -> bool {
         && inner.negated == outer.negated
         && inner.path[0] == "value"
         && inner.path[1..] == outer.path
-        && !inner.expected.is_nothing()
+        && !is_existence(inner)
         && inner.relation != Relation::Truthy
         && same_value(&inner.expected, &outer.expected)
 }
@@ -138,10 +141,25 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         }
         (Other, false, Other, false) => {
             let (new, old) = (new.expected.parts(), old.expected.parts());
-            new.len() > old.len() && new.iter().zip(old).all(|(new, old)| same_value(new, old))
+            new.len() > old.len()
+                && !new[old.len()..].iter().any(loosens)
+                && new.iter().zip(old).all(|(new, old)| same_value(new, old))
         }
         _ => is_within(new, old),
     }
+}
+
+/// Whether a matcher's options tell it to overlook something, as `check_dtype=False` or `rtol=0.1` do.
+pub fn loosens(options: &Term) -> bool {
+    options.parts().iter().filter(|entry| entry.form() == Form::Pair).any(|entry| {
+        let (name, is_off) = (entry.text().to_lowercase(), entry.parts()[0].truth() == Some(false));
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        if is_off {
+            has(&["check", "strict", "exact"])
+        } else {
+            has(&["ignore", "exclude", "tol", "threshold", "maxdiff"])
+        }
+    })
 }
 
 /// The literals among the alternatives of a claim, if each has one.
@@ -328,6 +346,9 @@ fn from_above(new: &Atom, below: &[String], old: &Atom) -> bool {
     }
     match (new.relation, below) {
         (Relation::Snapshot, _) => is_in_snapshot(new, old),
+        (Relation::Keys, [field]) if field == "length" && new.expected.parts().is_empty() => {
+            holds(old, &Term::of_number(0.0)) == Some(true)
+        }
         (Relation::Keys, [key, ..]) => {
             let is_absent = !new.expected.parts().iter().any(|present| present.text() == key || present.is_spread());
             is_absent && holds(old, &Term::constant("undefined")) == Some(true)
@@ -341,6 +362,11 @@ fn from_above(new: &Atom, below: &[String], old: &Atom) -> bool {
         (Relation::Contains | Relation::StartsWith | Relation::EndsWith, [field]) if field == "length" => {
             interval(old) == Some((1.0, f64::INFINITY))
         }
+        (Relation::Instance, [field]) if field == "constructor" && old.relation == Relation::Equals => {
+            !old.negated && same_value(&new.expected, &old.expected)
+        }
+        // `include({ a: 1 })` is about a field of a map, or about an element of a list.
+        (Relation::Contains, [key]) if let Some(value) = new.expected.field(key) => holds(old, value) == Some(true),
         // A value that is out of view is taken to have the part.
         (Relation::Equals, _) => !new.expected.is_literal(),
         _ => false,

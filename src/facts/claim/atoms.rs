@@ -2,7 +2,7 @@
 
 use super::{ANY_ERROR, Atom, Claim, MAX_DEPTH, Relation, said_by, wildcard};
 use crate::facts::pack::TestTables;
-use crate::facts::term::{Form, Term};
+use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words;
 
 /// An expected value splits into no more atoms than this.
@@ -47,6 +47,29 @@ impl Claim {
             (Instance, _) if let Some(name) = sample_type(expected) => {
                 return each(instead(Instance, Term::name(name)));
             }
+            (Instance, Form::Operation) if expected.is_operation("|") => {
+                let union = std::iter::successors(Some(expected), |rest| {
+                    rest.parts().first().filter(|_| rest.is_operation("|"))
+                });
+                let mut classes: Vec<Term> =
+                    union.map(|it| it.parts().last().filter(|_| it.is_operation("|")).unwrap_or(it).clone()).collect();
+                classes.reverse();
+                return each(instead(Instance, Term::list(classes)));
+            }
+            (Equals, Form::Call)
+                if !negated && tables.has_variants && expected.parts()[0].text().starts_with(char::is_uppercase) =>
+            {
+                let items =
+                    expected.arguments().iter().enumerate().map(|(index, item)| at(&index.to_string(), Equals, item));
+                return each(
+                    instead(Instance, Term::name(expected.parts()[0].text())).into_iter().chain(items).collect(),
+                );
+            }
+            // Some libraries match a pattern against the error's name and message together.
+            (ErrorLike, Form::Pattern) if let Some(rest) = without_error_name(expected.text()) => {
+                return each(vec![at("message", Like, &Term::new(Form::Pattern, &rest, Vec::new()))]);
+            }
+            (Subset, Form::Pattern) if depth > 0 => return each(instead(Matches, expected.clone())),
             (Equals, Form::Map) if !negated => {
                 let keys = expected
                     .parts()
@@ -128,7 +151,7 @@ impl Claim {
             (ErrorLike, _) if expected.is_nothing() => return,
             (ErrorLike, _) => return each(vec![at("message", Like, expected)]),
             (Like, Form::Pattern) => return each(instead(Matches, expected.clone())),
-            (Like, Form::Map) => return each(instead(Subset, expected.clone())),
+            (Like, Form::Map | Form::List) => return each(instead(Subset, expected.clone())),
             (Like, _) => return each(instead(Contains, expected.clone())),
             (Matches, Form::Pattern | Form::Text) if let Some((relation, text)) = plain_text(expected) => {
                 return each(instead(relation, Term::string(&text)));
@@ -147,9 +170,18 @@ impl Claim {
             let root = subject.chain().nth(path.len()).unwrap_or(subject).clone();
             path.reverse();
             respell(&mut path, tables);
-            out.push(Atom { root, path, relation: *relation, negated: *negated, expected: expected.clone() });
+            let header = expected.as_text().filter(|_| path.last().is_some_and(|field| field == "headers"));
+            let expected = header.map_or(expected.clone(), |name| Term::string(&name.to_ascii_lowercase()));
+            out.push(Atom { root, path, relation: *relation, negated: *negated, expected });
         }
     }
+}
+
+/// `/^bad/` for `/^TypeError: bad/`.
+fn without_error_name(pattern: &str) -> Option<String> {
+    let (head, message) = pattern.split_once("Error: ")?;
+    let name = head.trim_start_matches(['/', '^']);
+    name.chars().all(char::is_alphanumeric).then(|| format!("{}{message}", &head[..head.len() - name.len()]))
 }
 
 /// As in a map, spreads come first.
@@ -169,6 +201,12 @@ fn sample_type(sample: &Term) -> Option<&str> {
 
 /// Gives the fields of a path the names that the packs' templates use.
 fn respell(path: &mut Vec<String>, tables: &TestTables) {
+    if let [.., first, _, _] = path.as_slice()
+        && first == THROWN
+        && let Some(field) = tables.fields.of(&path[path.len() - 3..].join("."))
+    {
+        path.splice(path.len() - 2.., [field.to_owned()]);
+    }
     for at in (0..path.len()).rev() {
         let above = |steps: usize| at.checked_sub(steps).map_or("", |at| path[at].as_str());
         match tables.fields.of(&path[at]) {

@@ -183,9 +183,23 @@ impl Claim {
         let is_boolean = self.expected.form() == Form::Constant && !self.expected.is_nothing();
         if self.relation == Equals
             && is_boolean
-            && (tables.typed_booleans || condition(&self.subject, false, tables).is_some())
+            && (tables.typed_booleans
+                || self.subject.form() == Form::Member && tables.boolean_fields.has(self.subject.text())
+                || condition(&self.subject, false, tables).is_some())
         {
             self = Self::truthy(self.subject).negated_if(self.negated == (self.expected.text() == "true"));
+        }
+        // A search gives a match or nothing.
+        let is_search = || {
+            condition(&self.subject, false, tables)
+                .is_some_and(|claims| matches!(&claims[..], [only] if only.relation == Relation::Matches))
+        };
+        if self.relation == Equals
+            && self.expected.is(Form::Constant, "null")
+            && self.subject.form() == Form::Call
+            && is_search()
+        {
+            self = Self::truthy(self.subject).negated_if(!self.negated);
         }
         if let Some(claims) =
             (self.relation == Truthy).then(|| condition(&self.subject, self.negated, tables)).flatten()

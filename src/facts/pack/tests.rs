@@ -59,6 +59,10 @@ pub enum Effect {
     List,
     /// Gives its receiver or argument back.
     Same,
+    /// Stops the test from wherever it is called, so it is a precondition more than a verdict.
+    Throw,
+    /// Fills in the placeholders of a text.
+    Format,
     /// Ends the process.
     Exit,
     Import,
@@ -190,6 +194,10 @@ pub struct TestTables {
     pub patterns: Templates,
     /// Other names for the fields that the templates use. With no name, the arguments of a recorded call.
     pub fields: Templates,
+    /// Fields that hold nothing but true or false.
+    pub boolean_fields: Names,
+    /// Whether `Name(a, b)` is a value with numbered fields, and no call.
+    pub has_variants: bool,
     /// Whether an empty collection counts as false.
     pub empty_is_false: bool,
     /// Matchers that were swapped for a looser one: `"strict loose"`.

@@ -144,8 +144,10 @@ impl Walker<'_> {
             // A variant's pattern, such as `Some(x)`.
             Kind::Call => {
                 let field = self.tables.projections.of(target.called_name());
-                let inner = field.and_then(|text| template::term(text, std::slice::from_ref(&value))).unwrap_or(value);
-                target.children().skip(1).for_each(|part| self.bind(part, inner.clone(), binding));
+                let held = field.and_then(|text| template::term(text, std::slice::from_ref(&value)));
+                for (index, part) in target.children().skip(1).enumerate() {
+                    self.bind(part, held.clone().unwrap_or_else(|| value.member(&index.to_string())), binding);
+                }
             }
             Kind::Spread => {
                 let rest = Term::operation("rest", vec![value]);

@@ -93,6 +93,9 @@ impl Walker<'_> {
 
     fn projection(&self, callee: &Term, arguments: &[Term]) -> Option<Term> {
         if let Some(text) = callee.dotted().and_then(|name| self.tables.projections.of(&name)) {
+            if arguments.is_empty() && text.ends_with(":list") {
+                return Some(Term::list(Vec::new()));
+            }
             return template::term(text, arguments).filter(|_| !callee.text().starts_with(char::is_uppercase));
         }
         let receiver = callee.inner().filter(|_| callee.form() == Form::Member)?;

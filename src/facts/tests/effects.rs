@@ -2,6 +2,7 @@
 
 use super::Mute;
 use super::entering::is_async;
+use super::formats::percents_filled;
 use super::walker::{Closure, Walker};
 use crate::facts::claim::{Claim, Relation};
 use crate::facts::pack::Effect;
@@ -28,6 +29,21 @@ impl Walker<'_> {
                 self.fail(node);
                 self.run.last_check = result().id();
                 Some(result())
+            }
+            Effect::Throw if self.run.callbacks == 0 => {
+                let first = self.run.test.checks.len();
+                self.fail(node);
+                self.run.test.checks[first..].iter_mut().for_each(|check| check.is_implicit = true);
+                self.run.last_check = result().id();
+                Some(result())
+            }
+            Effect::Format => {
+                let (format, values) = (operand?.as_text()?, arguments.get(usize::from(!is_method)..)?);
+                if self.tables.zero_values {
+                    percents_filled(format, values)
+                } else {
+                    self.braces_filled(format, values)
+                }
             }
             Effect::Count => {
                 self.run.is_counted = true;

@@ -162,7 +162,12 @@ impl Walker<'_> {
         if let Some(last) = actions[first_action..].last_mut().filter(|_| wrappers.iter().any(throws)) {
             last.is_named = true;
         }
-        let attempted = self.last_action();
+        // A body that calls nothing as a step is there for its last value.
+        let is_stepless = actions.len() == first_action && wrappers.iter().any(throws);
+        if let Some(check) = checks[first_check..].last_mut().filter(|_| is_stepless) {
+            check.mute.get_or_insert(Mute::Unreachable);
+        }
+        let attempted = self.run.last_value.take().filter(|_| is_stepless).unwrap_or_else(|| self.last_action());
         for (call, callee, arguments, name) in &wrappers {
             self.run.guards.truncate(depth);
             self.wrapping_check(callee, &attempted, arguments, *call);

@@ -86,6 +86,7 @@ impl Walker<'_> {
             Kind::Loop => self.repeat(node),
             Kind::Assert => {
                 let condition = node.first().map_or_else(|| Term::name(""), |condition| self.value(condition));
+                self.run.last_value = Some(condition.clone());
                 self.record(vec![Claim::truthy(condition)], "assert", node);
             }
             Kind::Import | Kind::Export => self.import_or_export(node),
@@ -151,6 +152,7 @@ impl Walker<'_> {
                 check.mute.get_or_insert(Mute::Unawaited);
             }
         }
+        self.run.last_value = Some(value.clone());
         value
     }
 
@@ -238,6 +240,11 @@ impl Walker<'_> {
             [next, rest @ ..] if next.kind() == Kind::If && !rest.is_empty() => walker.branch(*next, rest),
             _ => walker.body(alternatives.first().copied()),
         };
+        // `if assert.NoError(t, err)`: where the check does not hold, the test has failed already.
+        let is_check = |term: &Term| term.form() == Form::Call && term.id() == self.run.last_check;
+        if self.tables.zero_values && (is_check(&condition) || is_check(&condition.negated())) {
+            return if is_check(&condition) { self.body(node.get(Slot::Then)) } else { otherwise(self) };
+        }
         // A table row or an argument decides it, so the other branch is no part of this run.
         let is_decided = node
             .get(Slot::Condition)

@@ -15,6 +15,7 @@ mod entering;
 mod errors;
 mod examples;
 mod flow;
+mod formats;
 mod imports;
 mod macros;
 mod marking;

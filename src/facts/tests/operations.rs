@@ -1,5 +1,6 @@
 //! Operators, worked out where their operands are known.
 
+use super::formats::percents_filled;
 use super::walker::Walker;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, Term, ZERO};
@@ -8,6 +9,7 @@ impl Walker<'_> {
     pub fn unary(&mut self, node: Node) -> Term {
         let operand = node.first().map_or_else(|| Term::name(""), |operand| self.value(operand));
         match (node.operator(), operand.as_number()) {
+            ("!", _) if node.text().starts_with("!!") => Term::call(Term::name("Boolean"), &[operand.negated()]),
             ("!", _) => operand.negated(),
             ("-", Some(number)) => Term::of_number(0.0 - number),
             ("&" | "*", _) => operand,
@@ -29,6 +31,19 @@ impl Walker<'_> {
             operands.push(self.force(&value));
         }
         self.run.guards.truncate(guards);
+        if operands.len() > 2 && operator.starts_with(['<', '>', '=']) {
+            // `a < b <= c`
+            let between = |(left, right): (Node, Node)| {
+                node.respell(
+                    node.document.text[left.bytes().end..right.bytes().start].trim_matches([' ', '\n', '(', ')']),
+                )
+            };
+            let operators = node.children().zip(node.children().skip(1)).map(between);
+            return Term::operation(
+                "&&",
+                operators.zip(operands.windows(2)).map(|(it, pair)| Term::operation(it, pair.to_vec())).collect(),
+            );
+        }
         if let ("==" | "!=", [cell, nothing]) = (operator, operands.as_slice())
             && nothing.is_nothing()
             && nothing.is_plain_literal()
@@ -100,6 +115,16 @@ fn computed(operator: &str, operands: Vec<Term>) -> Term {
         ("/", Some((a, b))) => Term::of_number(a / b),
         ("**", Some((a, b))) => Term::of_number(a.powf(b)),
         (">", Some((a, b))) if are_plain => Term::constant(if a > b { "true" } else { "false" }),
+        ("%", None)
+            if let Some(text) = left.as_text().and_then(|format| {
+                percents_filled(
+                    format,
+                    if right.form() == Form::List { right.parts() } else { std::slice::from_ref(right) },
+                )
+            }) =>
+        {
+            text
+        }
         ("+", None) if left.form() == Form::Text && right.form() == Form::Text && left.text().len() < 1 << 16 => {
             joined(operands)
         }

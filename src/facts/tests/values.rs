@@ -34,11 +34,7 @@ impl Walker<'_> {
             Kind::Markup => Term::string(&words::of(node.text()).collect::<Vec<_>>().join(" ")),
             Kind::Number => Term::new(Form::Number, &literal::number(node.text()), Vec::new()),
             Kind::Constant => Term::constant(node.respell(node.text())),
-            // The Unicode flags change how a pattern is read, and not how much it accepts.
-            Kind::Pattern => {
-                let (pattern, flags) = node.text().split_at(node.text().rfind('/').unwrap_or(0));
-                Term::new(Form::Pattern, &format!("{pattern}{}", flags.replace(['u', 'v'], "")), Vec::new())
-            }
+            Kind::Pattern => Term::new(Form::Pattern, &literal::pattern(node.text()), Vec::new()),
             Kind::List if node.first().is_none_or(|first| first.kind() != Kind::Pair) => self.list(node.children()),
             Kind::List | Kind::Map => self.map("", node),
             Kind::Record => self.typed_literal(node),

@@ -93,6 +93,8 @@ pub struct Run {
     pub is_counted: bool,
     /// The id of the last expression that was a check, and so no action.
     pub last_check: u64,
+    /// The value of the last statement.
+    pub last_value: Option<Term>,
     /// What each callback came to, by closure.
     pub forced: FxHashMap<usize, Term>,
     pub entered: FxHashSet<usize>,

@@ -1,15 +1,28 @@
 //! How a check that is no longer implied differs from what stands in its place.
 
 mod opaque;
+mod patterns;
+mod subjects;
 
 use super::checks::Change;
 use super::implication::{ELEMENTS, holds, interval, is_absence, is_existence, options, same_value};
 use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::term::{Form, THROWN, Term};
-use crate::facts::words::{self, Bag};
+use crate::facts::words::Bag;
+use patterns::{is_looser_pattern, pattern_words};
+use subjects::{says_it_directly, says_something_else};
 
 /// Whether two claims about one root are about the same part of it, or one about a part of the other's.
 pub fn are_related(a: &Atom, b: &Atom) -> bool {
+    // A claim that one key is there, or is not, says nothing of another key's value.
+    let names_other_key = |whole: &Atom, part: &Atom| {
+        let key = part.path.get(whole.path.len()).filter(|key| !is_measure(key));
+        whole.relation == Relation::Contains
+            && key.zip(whole.expected.as_text()).is_some_and(|(key, named)| key != named && whole.negated)
+    };
+    if names_other_key(a, b) || names_other_key(b, a) {
+        return false;
+    }
     let is_element = |field: &String| ELEMENTS.contains(&field.as_str()) || field.parse::<usize>().is_ok();
     a.path.iter().zip(&b.path).all(|(a, b)| {
         a == b || is_element(a) && is_element(b) && (a.parse::<usize>().is_err() || b.parse::<usize>().is_err())
@@ -22,13 +35,31 @@ fn is_about_error(atom: &Atom) -> bool {
 
 /// What became of `old`, given the claims that are now made about its root.
 pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
+    match compare(old, news) {
+        Change::Weakened | Change::Flipped | Change::Rewritten if news.iter().any(|new| says_it_directly(old, new)) => {
+            Change::Respelled
+        }
+        Change::Weakened if news.iter().any(|new| says_something_else(old, new)) => Change::Reworked,
+        change => change,
+    }
+}
+
+/// Whether a field only measures a list, or picks from it.
+fn is_measure(field: &str) -> bool {
+    field == "length" || field.parse::<usize>().is_ok()
+}
+
+fn compare(old: &Atom, news: &[&Atom]) -> Change {
     if old.relation == Relation::Snapshot
         && news.iter().any(|new| {
-            new.path.starts_with(&old.path)
+            new.path.len() >= old.path.len()
+                && are_related(old, new)
                 && (new.relation == Relation::Keys
                     || new.relation == Relation::Equals
                         && !new.negated
-                        && (new.path == old.path || news.len() > 1 && new.path.last().is_some_and(|it| it == "length")))
+                        && (new.path == old.path
+                            || (news.len() > 1 || new.expected.as_number() == Some(0.0))
+                                && new.path.last().is_some_and(|it| it == "length")))
         })
     {
         return Change::Snapshot;
@@ -82,8 +113,14 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
 /// `new` is about a part of what `old` is about. `None` where it merely says less.
 fn of_a_part(old: &Atom, new: &Atom) -> Option<Change> {
     use Relation::*;
+    if new.relation == Contains
+        && new.negated
+        && old.path.get(new.path.len()).is_some_and(|key| key == new.expected.text())
+    {
+        return Some(Change::Flipped);
+    }
     let below = new.path.strip_prefix(old.path.as_slice())?;
-    let is_measure = below[0] == "length" || below[0].parse::<usize>().is_ok();
+    let is_measure = is_measure(&below[0]);
     let is_telling = !new.negated && matches!(new.relation, Equals | Contains | Matches) && !is_absence(new);
     match old.relation {
         Contains if below[0] == old.expected.text() => Some(Change::Flipped),
@@ -96,6 +133,7 @@ fn of_a_part(old: &Atom, new: &Atom) -> Option<Change> {
         Equals if !old.negated && old.expected.truth().is_some() && !is_measure && is_telling => {
             Some(Change::Rewritten)
         }
+        Truthy if old.negated && is_telling => Some(Change::Rewritten),
         Keys if below == ["length"] && new.relation == Equals && !new.negated => {
             (new.expected.as_number() != Some(0.0) || old.expected.parts().is_empty()).then_some(Change::Reworked)
         }
@@ -141,6 +179,12 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
         (Near, Near) => Change::Weakened,
         (Equals, _) if !old.negated && holds(new, &old.expected) == Some(false) => Change::Rewritten,
         (Equals, Keys) => Change::Rewritten,
+        (Equals, Instance) if old.expected.truth().is_some() && new.expected.form() == Form::Import => {
+            Change::Rewritten
+        }
+        (Contains | Subset, Contains | Subset) if !old.expected.is_literal() && !new.expected.is_literal() => {
+            rewritten(&old.expected, &new.expected)
+        }
         _ if old.negated != new.negated && old.relation == new.relation && old.relation != Equals => Change::Rewritten,
         (Contains | StartsWith | EndsWith, Contains | StartsWith | EndsWith) => match texts {
             Some((old_text, new_text))
@@ -188,6 +232,9 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
 /// A literal that became a name out of view, or the reverse, may well be the same value. So may an expression that
 /// keeps all its literals.
 fn rewritten(old: &Term, new: &Term) -> Change {
+    if is_same_json(old, new) || is_same_name(old, new) {
+        return Change::Respelled;
+    }
     let leaves = |term: &Term, literal: bool| {
         term.leaves()
             .filter(|leaf| leaf.is_literal() == literal && leaf.form() != Form::Import)
@@ -208,35 +255,26 @@ fn rewritten(old: &Term, new: &Term) -> Change {
     }
 }
 
+fn is_same_json(old: &Term, new: &Term) -> bool {
+    let parsed = |term: &Term| {
+        let text = term.as_text().filter(|text| text.trim_start().starts_with(['{', '[']))?;
+        serde_json::from_str::<serde_json::Value>(text).ok()
+    };
+    parsed(old).is_some_and(|old| Some(old) == parsed(new))
+}
+
+/// One name with more or less of its path: `std::u8::MAX` and `u8::MAX`.
+fn is_same_name(old: &Term, new: &Term) -> bool {
+    let ends_with = |long: &String, short: &String| long.ends_with(&format!(".{short}"));
+    old.dotted().zip(new.dotted()).is_some_and(|(old, new)| ends_with(&old, &new) || ends_with(&new, &old))
+}
+
 /// Whether a tolerance grew, or a named one became a number.
 fn is_wider(old: &Term, new: &Term) -> bool {
     match [old, new].map(|near| near.parts().get(1).and_then(Term::as_number)) {
         [Some(old), Some(new)] => new > old,
         [old, new] => old.is_none() && new.is_some(),
     }
-}
-
-fn is_looser_pattern(old: &str, new: &str) -> bool {
-    let strictness = |pattern: &str| {
-        let escaped = |(at, part): (usize, &'_ str)| part.chars().skip(usize::from(at > 0)).collect::<String>();
-        let pattern: String = pattern.split('\\').enumerate().map(escaped).collect();
-        pattern.matches(['^', '$', '{']).count() as i64 - pattern.matches(['|', '?', '*', '+']).count() as i64
-    };
-    let keeps_words = words_in(new).iter().all(|word| words_in(old).contains(word)) || new.contains('|');
-    let (old, new) = (old.trim_matches('/'), new.trim_matches('/'));
-    old.contains(new) || keeps_words && strictness(new) < strictness(old)
-}
-
-fn pattern_words(atom: &Atom) -> Vec<&str> {
-    words_in(atom.expected.text())
-}
-
-/// The plain words of a regular expression, outside its classes.
-fn words_in(pattern: &str) -> Vec<&str> {
-    let outside = pattern.split(['[', ']']).step_by(2).flat_map(|part| {
-        part.split('\\').enumerate().map(|(at, text)| if at == 0 { text } else { text.get(1..).unwrap_or("") })
-    });
-    outside.flat_map(words::of).filter(|word| word.len() > 1 && *word != "$").collect()
 }
 
 /// Two bounds such as `start + 50` and `start + 500`.

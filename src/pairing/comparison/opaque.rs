@@ -5,7 +5,7 @@ use crate::facts::claim::{Atom, Relation};
 use crate::facts::term::{Form, Term};
 use crate::facts::words::{self, Bag};
 use crate::pairing::checks::Change;
-use crate::pairing::implication::is_existence;
+use crate::pairing::implication::{is_existence, loosens};
 
 /// Types and values that let anything through.
 const WILDCARDS: [&str; 3] = ["any", "unknown", "anything"];
@@ -31,7 +31,13 @@ fn of_types(old: &Atom, new: &Atom) -> Change {
         _ if old.negated != new.negated => Change::Flipped,
         // The exact type may well be one of those that were allowed.
         (Relation::Extends, Relation::OfType) if !WILDCARDS.contains(&new.expected.text()) => Change::Respelled,
-        _ if gains_wildcard(&old.expected, &new.expected) => Change::Weakened,
+        // A type that grew is another type, whatever its new parts are.
+        _ if gains_wildcard(&old.expected, &new.expected)
+            && (new.relation == Relation::Extends
+                || new.expected.leaves().count() <= old.expected.leaves().count()) =>
+        {
+            Change::Weakened
+        }
         (Relation::OfType, Relation::Extends) if !old.negated => Change::Weakened,
         _ => edited(&old.expected, &new.expected),
     }
@@ -45,6 +51,7 @@ fn of_unknown_pair(old: &Atom, new: &Atom) -> Change {
     match () {
         _ if is_negative(old, &old_words) != is_negative(new, &new_words) => Change::Flipped,
         _ if after.parts().len() < before.parts().len() || gains_wildcard(&before, &after) => Change::Weakened,
+        _ if after.parts().iter().any(loosens) && !before.parts().iter().any(loosens) => Change::Weakened,
         _ if old_words == new_words => edited(&before, &after),
         _ if new_words.iter().any(is_loose) && !old_words.iter().any(is_loose) => Change::Weakened,
         _ if before.parts().len() == after.parts().len() && before.id() != after.id() => edited(&before, &after),

@@ -1,0 +1,71 @@
+//! A new claim that does not imply the old one, and yet is not a weaker form of it.
+
+use super::is_about_error;
+use crate::facts::claim::{Atom, Relation};
+use crate::facts::term::{Form, Term};
+use crate::pairing::implication::{holds, is_absence, is_existence, same_value};
+
+/// Whether `new` pins down something that `old` left open, so that neither is the weaker one.
+pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
+    use Relation::*;
+    let is_exact = !new.negated
+        && new.path.last().is_none_or(|field| field != "length")
+        && (matches!(new.relation, Keys | Snapshot) || new.relation == Equals && !is_absence(new));
+    let callee = |atom: &Atom| atom.root.inner().map(|callee| callee.text().to_owned());
+    if !new.root.is_like(&old.root) && callee(old) != callee(new) {
+        // Nothing is known of what a predicate asks for, or of a loop that is written as one.
+        let is_predicate = |atom: &Atom| {
+            atom.path.is_empty()
+                && !atom.root.arguments().is_empty()
+                && atom.expected.form() == Form::Constant
+                && !atom.expected.is_nothing()
+        };
+        let is_loop = is_predicate(new) && callee(new).is_some_and(|name| name == "all" || name == "every");
+        let only_lists_keys = callee(new).is_some_and(|name| name == "keys");
+        return is_exact && !only_lists_keys
+            || is_predicate(old) && !is_existence(new)
+            || is_loop && old.path.iter().any(|field| field == "*")
+            || !is_existence(new) && (new.relation, new.negated) == (old.relation, old.negated);
+    }
+    match old.relation {
+        Keys | Snapshot | Throws | Near => false,
+        // An error is told by its code and no longer by its message.
+        _ if is_about_error(old) && old.path.last().is_some_and(|field| field == "message") => {
+            is_exact && new.path.last().is_some_and(|field| field == "code")
+        }
+        Equals if !old.negated => false,
+        AnyOf => !is_existence(new) && new.relation != AnyOf && !new.negated,
+        _ => is_exact && new.path.starts_with(&old.path),
+    }
+}
+
+/// Whether `new` says with a relation what `old` said by computing something: `text.indexOf(part) !== -1` and the like.
+pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
+    use Relation::*;
+    let is_computed_from =
+        |whole: &Term, part: &Term| whole.id() != part.id() && whole.walk().iter().any(|it| it.id() == part.id());
+    if !old.path.is_empty() || !is_computed_from(&old.root, &new.root) {
+        // `(1..=5).contains(&x)`
+        return new.relation == Contains
+            && new.root.form() == Form::Operation
+            && new.expected.id() == old.root.id()
+            && is_computed_from(&new.root, &old.expected);
+    }
+    let is_sought = old.root.arguments().last().is_some_and(|sought| same_value(sought, &new.expected));
+    let name = old.root.inner().map_or("", Term::text);
+    let not_found = match name.to_lowercase().as_str() {
+        "indexof" | "find" | "index" | "search" => Term::of_number(-1.0),
+        "count" => Term::of_number(0.0),
+        _ => Term::constant("null"),
+    };
+    let [absent, first, later] = [not_found, Term::of_number(0.0), Term::of_number(2.0)].map(|it| holds(old, &it));
+    match new.relation {
+        Contains | Matches if is_sought => absent == Some(new.negated) && later == Some(!new.negated),
+        StartsWith if is_sought => absent == Some(new.negated) && first == Some(!new.negated),
+        // A slice that is as long as the text.
+        StartsWith | EndsWith => {
+            old.relation == Equals && old.root.is_operation("[]") && same_value(&old.expected, &new.expected)
+        }
+        _ => false,
+    }
+}
