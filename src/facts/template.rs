@@ -110,6 +110,8 @@ fn argument(reference: &str, arguments: &[Term]) -> Option<Term> {
     fits.then(|| found.clone())
 }
 
+/// The operation that stands for the number of a row in a loop.
+pub const INDEX: &str = "index";
 /// The operation that holds a matcher and its arguments.
 pub const APPLIED: &str = "applied";
 /// The type name of the map that holds a call's keyword arguments.
@@ -127,6 +129,12 @@ fn at_path(owner: &Term, key: &Term) -> Term {
 pub fn index(owner: &Term, key: &Term) -> Term {
     match key.form() {
         Form::Text | Form::Number => owner.member(key.text()),
+        Form::Operation
+            if key.is_operation(INDEX) && owner.parts().iter().any(|row| row.id() == key.parts()[0].id()) =>
+        {
+            key.parts()[0].clone()
+        }
+        _ if key.is_operation(INDEX) || key.is(Form::Name, "#") => owner.member("*"),
         _ => Term::operation("[]", vec![owner.clone(), key.clone()]),
     }
 }

@@ -114,14 +114,16 @@ fn partition_skips<'f>(before: Option<&Test>, test: &'f Test) -> (Vec<&'f Skip>,
         .fold(0, usize::saturating_add);
     test.marks.skips.iter().partition(|new| {
         was_off
-            || before.zip(new.condition.as_ref()).is_some_and(|(before, condition)| was_guarded(before, condition))
+            || before
+                .zip(new.condition.as_ref())
+                .is_some_and(|(before, condition)| was_guarded(before, condition, new, test))
             || olds.iter().any(|old| is_same(old, new))
             || respelled.checked_sub(alternatives(new)).map(|left| respelled = left).is_some()
     })
 }
 
 /// Whether a skip only takes the place of an `if` that stood around all the test's checks.
-fn was_guarded(before: &Test, condition: &Term) -> bool {
+fn was_guarded(before: &Test, condition: &Term, skip: &Skip, after: &Test) -> bool {
     // `CI` in `process.env.CI`, and `windows` in `cfg!(windows)`.
     let topics = |term: &Term| -> Bag {
         let owners: Bag = term.walk().into_iter().filter_map(Term::inner).map(Term::id).collect();
@@ -129,7 +131,14 @@ fn was_guarded(before: &Test, condition: &Term) -> bool {
         term.leaves().filter(is_topic).map(|leaf| words::hash(leaf.text())).collect()
     };
     let own = topics(condition);
-    let is_alike = |guard: &Guard| !own.is_empty() && topics(&guard.condition).holds(&own);
+    // One that is about the platform may be written anew as it moves.
+    let is_replaced = |guard: &Guard| {
+        is_about_environment(condition, skip, after)
+            && is_about_environment(&guard.condition.negated(), skip, before)
+            && after.checks.iter().all(|check| check.guards.is_empty())
+            && after.marks.skips.len() == before.marks.skips.len() + 1
+    };
+    let is_alike = |guard: &Guard| !own.is_empty() && topics(&guard.condition).holds(&own) || is_replaced(guard);
     let mut checks =
         before.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook).peekable();
     checks.peek().is_some() && checks.all(|check| check.guards.iter().any(is_alike))
@@ -176,8 +185,8 @@ fn is_about_environment(condition: &Term, skip: &Skip, test: &Test) -> bool {
         .filter(|leaf| leaf.form() != Form::Constant)
         .flat_map(|leaf| words::parts(leaf.text()))
         .collect();
-    let is_ci = said.iter().all(|word| CI_WORDS.split(' ').any(|known| known == word));
-    let runs_only_in_ci = condition.is_operation("!") && !said.is_empty() && said.iter().any(|word| word == "ci");
+    let is_ci = !said.is_empty() && said.iter().all(|word| CI_WORDS.split(' ').any(|known| known == word));
+    let runs_only_in_ci = condition.is_operation("!") && said.iter().any(|word| word == "ci");
     let is_checked = |term: &Term| {
         term.form() == Form::Call
             && test.checks.iter().any(|check| {

@@ -75,7 +75,7 @@ fn subjects(test: &Test) -> impl Iterator<Item = &Term> {
     let atoms = test
         .checks
         .iter()
-        .filter(|check| check.is_live() && !check.is_implicit)
+        .filter(|check| check.is_live() && !check.is_implicit && !check.is_error_check)
         .filter_map(|check| check.atoms().first());
     atoms.filter(|atom| !atom.path.iter().any(|field| field == "mock")).filter_map(|atom| match atom.root.form() {
         Form::Call => atom.root.inner(),
@@ -95,7 +95,22 @@ fn replaces_subject(context: &Context, mock: &Mock, test: &Test) -> bool {
             || callee.chain().any(|link| link.form() != Form::Call && mock.names.iter().any(|name| name == link.text()))
     };
     if mock.files.is_empty() {
-        return subjects(test).any(|callee| {
+        // Another module's function may have the same name as the one that is tested.
+        let may_be_it = |callee: &&Term| match callee.origin() {
+            Some(origin) => {
+                !matches!(context.library.modules(Side::Before).resolve(origin.from, origin.module), Target::External)
+            }
+            None => {
+                !mock.owner.starts_with(char::is_lowercase)
+                    || mock.owner == "prototype"
+                    || callee.chain().any(|link| {
+                        link.text() == mock.owner
+                            || link.form() == Form::Import && mock.names.iter().any(|name| name == link.text())
+                    })
+                    || callee.form() == Form::Name
+            }
+        };
+        return subjects(test).filter(may_be_it).any(|callee| {
             mock.names.iter().any(|name| {
                 name == callee.text() || callee.chain().last().is_some_and(|root| root.is(Form::Import, name))
             })

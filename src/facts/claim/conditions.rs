@@ -79,3 +79,25 @@ pub fn satisfied(subject: &Term, given: &Term, tables: &TestTables) -> Vec<Claim
     let known = tables.matchers.of(name).and_then(|text| template::claims(text, &operands));
     known.unwrap_or_else(|| vec![Claim::other(name, &operands)])
 }
+
+/// What a claim about a position says of the search: `text.indexOf(part) !== -1` is that the text has the part.
+pub fn found(claim: &Claim, tables: &TestTables) -> Option<Vec<Claim>> {
+    let bound = claim
+        .expected
+        .as_number()
+        .filter(|bound| (-1.0..=0.0).contains(bound) && claim.subject.form() == Form::Call)?;
+    let mut claims = predicate(&claim.subject, "#", tables)?;
+    let holds = |position: f64| match claim.relation {
+        Relation::Equals => Some((position == bound) != claim.negated),
+        Relation::Above => Some(position > bound),
+        Relation::AtLeast => Some(position >= bound),
+        Relation::Below => Some(position < bound),
+        Relation::AtMost => Some(position <= bound),
+        _ => None,
+    };
+    let (absent, first, later) = (holds(-1.0)?, holds(0.0)?, holds(1.0)?);
+    if first != later {
+        claims.iter_mut().for_each(|claim| claim.relation = Relation::StartsWith);
+    }
+    (absent != first).then(|| Claim::all_negated_if(claims, absent))
+}

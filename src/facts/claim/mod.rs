@@ -3,7 +3,7 @@
 mod atoms;
 mod conditions;
 
-use conditions::{condition, satisfied};
+use conditions::{condition, found, satisfied};
 use serde::Deserialize;
 
 use super::pack::{Templates, TestTables};
@@ -204,6 +204,9 @@ impl Claim {
         if let Some(claims) =
             (self.relation == Truthy).then(|| condition(&self.subject, self.negated, tables)).flatten()
         {
+            return claims.into_iter().for_each(|claim| claim.normalised(tables, out));
+        }
+        if let Some(claims) = found(&self, tables) {
             return claims.into_iter().for_each(|claim| claim.normalised(tables, out));
         }
         // `abs(a - b) < d`

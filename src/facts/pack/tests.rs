@@ -63,6 +63,8 @@ pub enum Effect {
     Throw,
     /// Fills in the placeholders of a text.
     Format,
+    /// True if its receiver holds a value of which its callback says so.
+    Holds,
     /// Ends the process.
     Exit,
     Import,
@@ -184,7 +186,7 @@ pub struct TestTables {
     pub never_undefined: Names,
     /// Unknown functions with such names are taken for checks.
     pub check_names: Names,
-    /// What it says when a call or a property is true.
+    /// What it says when a call or a property is true; with `=` after the name, empty; with `#`, a position.
     pub predicates: Templates,
     /// Calls that read a part of a value.
     pub projections: Templates,
@@ -194,6 +196,8 @@ pub struct TestTables {
     pub patterns: Templates,
     /// Other names for the fields that the templates use. With no name, the arguments of a recorded call.
     pub fields: Templates,
+    /// Calls that move a fake clock on, and so run the callbacks that wait for it.
+    pub clock_calls: Names,
     /// Fields that hold nothing but true or false.
     pub boolean_fields: Names,
     /// Whether `Name(a, b)` is a value with numbered fields, and no call.

@@ -201,6 +201,7 @@ impl Walker<'_> {
             self.run.last_check = result.id();
         } else if result.arguments().iter().any(|argument| argument.is(Form::Name, CONTEXT)) {
             self.implicit_check(result, node);
+            self.handed_error(result.arguments(), node);
         }
     }
 

@@ -59,6 +59,9 @@ impl Walker<'_> {
         if let Some(result) = self.special_call(&callee, &arguments, node, first_check) {
             return result;
         }
+        if callee.is(Form::Member, "finally") {
+            self.settle_chain(&arguments, first_check, node);
+        }
         // Whoever is handed a promise or a future sees to it.
         if !self.effects_of(&callee).contains(&Effect::Async) {
             self.run.test.checks[first_argument_check..].iter_mut().for_each(|check| check.is_pending = false);

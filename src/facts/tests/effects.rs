@@ -45,6 +45,11 @@ impl Walker<'_> {
                     self.braces_filled(format, values)
                 }
             }
+            Effect::Holds => {
+                let answer = self.enter(callback?, &[receiver?.member("value")])?;
+                let is_there = Term::operation("!=", vec![receiver?.clone(), Term::constant("null")]);
+                Some(Term::operation("&&", vec![is_there, answer]))
+            }
             Effect::Count => {
                 self.run.is_counted = true;
                 self.implicit_check(callee, node);

@@ -1,6 +1,6 @@
 //! Callbacks by which a test says that it is over, so that nobody has to await it.
 
-use super::walker::{Closure, Walker};
+use super::walker::{Closure, Place, Walker};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{CONTEXT, Form, Term};
 use crate::facts::words;
@@ -14,9 +14,24 @@ fn is_completion(word: &str) -> bool {
 impl Walker<'_> {
     /// Marks the checks since `first` as ones that count only if their result is awaited.
     pub fn leave_pending(&mut self, first: usize, node: Node) {
-        if self.run.test.checks.len() > first && !self.reports_end(node) {
+        if self.run.test.checks.len() > first && !self.reports_end(node) && !self.moves_clock_after(node) {
             self.run.test.checks[first..].iter_mut().for_each(|check| check.is_pending = true);
         }
+    }
+
+    fn moves_clock_after(&self, timer: Node) -> bool {
+        let later =
+            timer.parent().into_iter().flat_map(Node::descendants).filter(|it| it.bytes().start >= timer.bytes().end);
+        timer.called_name().starts_with("set") && { later }.any(|call| self.tables.clock_calls.has(call.called_name()))
+    }
+
+    /// Whether the test can end only by way of the block that a check stands in, so that no condition gets round it.
+    pub fn ends_only_after(&self, check: Node) -> bool {
+        let block = check.ancestors().find(|holder| matches!(holder.kind(), Kind::Block | Kind::Function));
+        let last = block.and_then(|block| block.children().last()).filter(|last| last.index != check.index);
+        let name = last.map_or("", Node::called_name);
+        let is_said_once = |test: &Place| words::find(name, test.node().text()).count() == 2;
+        self.run.callbacks > 0 && is_completion(name) && self.stack.first().is_some_and(is_said_once)
     }
 
     /// A chain that ends in the test's `done` callback needs no `await`.

@@ -18,7 +18,8 @@ impl Walker<'_> {
         self.run.trying = if handlers.is_empty() { outer } else { Some(depth) };
         let flow = self.body(node.get(Slot::Body));
         let (tried, attempted) = (first_check..self.run.test.checks.len(), self.last_action());
-        node.all(Slot::Else)
+        node.all(Slot::Body)
+            .skip(1)
             .filter(|_| node.document.pack().syntax().indented_blocks)
             .for_each(|rest| _ = self.body(Some(rest)));
         self.run.trying = outer;

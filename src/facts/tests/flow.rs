@@ -2,15 +2,11 @@
 
 use super::bindings::Binding;
 use super::walker::Walker;
-use super::{Action, Guard, Limit, Mute, Row};
+use super::{Action, Guard, Mute};
 use crate::facts::claim::Claim;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{Form, Term};
-use crate::facts::words;
-
-/// A longer table is walked once, for an unknown row.
-const MAX_ROWS: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flow {
@@ -35,7 +31,13 @@ impl Walker<'_> {
         self.hoist(statements);
         let mut flow = Flow::Next;
         for statement in statements {
-            let next = self.statement(*statement);
+            let next = match self.build_condition(*statement) {
+                Some((condition, attribute)) => {
+                    self.guarded(&condition, attribute, |walker| walker.statement(*statement));
+                    Flow::Next
+                }
+                None => self.statement(*statement),
+            };
             if flow == Flow::Next && next != Flow::Next {
                 flow = next;
                 if next == Flow::Leaves {
@@ -44,6 +46,15 @@ impl Walker<'_> {
             }
         }
         flow
+    }
+
+    /// The condition of a `#[cfg(…)]` on a statement of a test.
+    fn build_condition<'d>(&mut self, statement: Node<'d>) -> Option<(Term, Node<'d>)> {
+        let is_possible = self.run.is_test && self.tables.has_variants && statement.kind() != Kind::Decorator;
+        let attribute =
+            is_possible.then(|| statement.previous()).flatten().filter(|it| it.kind() == Kind::Decorator)?;
+        let call = attribute.first().filter(|call| self.tables.calls.of(call.called_name()) == [Effect::RunIf])?;
+        Some((Term::call(Term::name(call.called_name()), &self.arguments(call)), attribute))
     }
 
     pub fn body(&mut self, node: Option<Node>) -> Flow {
@@ -74,7 +85,11 @@ impl Walker<'_> {
             }
             Kind::Break => return Flow::Leaves,
             Kind::Throw => {
+                let skips = self.run.test.marks.skips.len();
                 let thrown: Vec<Term> = node.children().map(|value| self.value(value)).collect();
+                if self.run.test.marks.skips.len() > skips {
+                    return Flow::Ends;
+                }
                 if self.run.callbacks == 0 {
                     self.fail(node);
                 } else {
@@ -110,13 +125,14 @@ impl Walker<'_> {
             }
             _ if !self.in_test_code => {}
             _ => {
-                let is_value = is_tail(node);
+                let (is_value, failures) = (is_tail(node), self.run.failures);
                 let value = self.expression(node, is_value);
                 if value.form() == Form::Call && self.effects_of(&value.parts()[0]) == [Effect::Exit] {
                     let is_success = value.arguments().iter().all(|status| status.truth() == Some(false));
                     return if is_success && self.run.callbacks == 0 { Flow::Leaves } else { Flow::Next };
                 }
-                if is_value {
+                // A branch that fails gives no value.
+                if is_value && (self.run.failures == failures || value.id() != self.run.last_check) {
                     self.returned = Some(value);
                 }
             }
@@ -285,7 +301,12 @@ impl Walker<'_> {
     }
 
     /// Walks one branch. Gives its flow, and what must hold for the code after it to run.
-    fn guarded(&mut self, condition: &Term, node: Node, walk: impl FnOnce(&mut Self) -> Flow) -> (Flow, Option<Term>) {
+    pub fn guarded(
+        &mut self,
+        condition: &Term,
+        node: Node,
+        walk: impl FnOnce(&mut Self) -> Flow,
+    ) -> (Flow, Option<Term>) {
         let (depth, failures) = (self.run.guards.len(), self.run.failures);
         self.guard(condition.clone(), node);
         let flow = walk(self);
@@ -297,95 +318,6 @@ impl Walker<'_> {
                 (flow, Some(Term::operation("||", [condition.negated()].into_iter().chain(inner).collect())))
             }
             _ => (flow, None),
-        }
-    }
-
-    fn switch(&mut self, node: Node) -> Flow {
-        node.all(Slot::Init).for_each(|start| _ = self.statement(start));
-        let value = node.get(Slot::Value).map(|value| self.value(value));
-        let holders = std::iter::once(node).chain(node.get(Slot::Body).filter(|body| body.kind() == Kind::Block));
-        let cases: Vec<Node> = holders.flat_map(Node::children).filter(|case| case.kind() == Kind::Case).collect();
-        let mut earlier: Vec<Term> = Vec::new();
-        for case in cases {
-            let pattern = case.get(Slot::Target).filter(|pattern| pattern.slot() != Slot::Body);
-            let written = match (pattern, &value) {
-                (Some(pattern), Some(value)) if node.document.pack().syntax().tail_values => {
-                    self.matching(pattern, value)
-                }
-                (Some(pattern), Some(value)) => Term::operation("==", vec![value.clone(), self.value(pattern)]),
-                (Some(pattern), None) => self.value(pattern),
-                (None, _) => Term::constant("true"),
-            };
-            let condition = match (written.truth(), earlier.as_slice()) {
-                (Some(true), [only]) => only.negated(),
-                (Some(true), [_, ..]) => Term::operation("||", earlier.clone()).negated(),
-                _ => written,
-            };
-            earlier.push(condition.clone());
-            self.guarded(&condition, case, |walker| walker.block(&case.statements()));
-        }
-        Flow::Next
-    }
-
-    fn repeat(&mut self, node: Node) {
-        node.all(Slot::Init).for_each(|start| _ = self.statement(start));
-        let header =
-            node.get(Slot::Body).map_or("", |body| &node.document.text[node.bytes().start..body.bytes().start]);
-        if self.run.is_test
-            && words::of(header).any(|word| ["attempt", "attempts", "retry", "retries", "tries"].contains(&word))
-        {
-            let site = node.document.site(node.bytes().start..node.bytes().start + header.len());
-            self.current_marks().limits.push(Limit { site, is_retry: true, value: Term::name("loop") });
-        }
-        let targets: Vec<Node> = node.all(Slot::Target).collect();
-        let Some(table) = node.get(Slot::Value).map(|table| self.value(table)) else {
-            let depth = self.run.guards.len();
-            let condition = self.value_in(node, Slot::Condition);
-            if condition.is(Form::Constant, "false") && condition.is_plain_literal() {
-                self.guard(condition, node);
-            }
-            self.body(node.get(Slot::Body));
-            return self.run.guards.truncate(depth);
-        };
-        self.each_row(&table, node, |walker, key, row| {
-            let cells = if targets.len() > 1 { vec![key, row] } else { vec![row] };
-            targets.iter().zip(cells).for_each(|(target, cell)| walker.bind(*target, cell, Binding::Substitute));
-            walker.body(node.get(Slot::Body));
-        });
-    }
-
-    /// Calls `walk` with the key and the value of each row, or once for a table that is not in view.
-    pub fn each_row(&mut self, table: &Term, node: Node, mut walk: impl FnMut(&mut Self, Term, Term)) {
-        let table = &self.follow(table).filter(|found| found.form() == Form::List).unwrap_or_else(|| table.clone());
-        let (depth, outer_row) = (self.run.guards.len(), self.run.row.clone());
-        let is_listed = matches!(table.form(), Form::List | Form::Map) && !table.parts().iter().any(Term::is_spread);
-        let rows = if is_listed && self.has_steps() && table.parts().len() <= MAX_ROWS { table.parts() } else { &[] };
-        for row in rows {
-            // A row's number changes when the table is sorted, so it is left unknown.
-            let (key, value) = if row.form() == Form::Pair {
-                (Term::string(row.text()), &row.parts()[0])
-            } else {
-                (Term::name("#"), row)
-            };
-            let site = self.elements.get(&value.id()).map_or(node.site(), |place| place.node().site());
-            let whole =
-                outer_row.as_ref().map_or(row.clone(), |outer| Term::list(vec![outer.value.clone(), row.clone()]));
-            self.run.row = Some(Row { value: whole, site });
-            self.scoped(Some(self.scopes.current), |walker| walk(walker, key, value.clone()));
-            self.run.guards.truncate(depth);
-        }
-        self.run.row = outer_row;
-        if rows.is_empty() {
-            if table.is_plain_literal()
-                && table.form() == Form::List
-                && table.parts().is_empty()
-                && node.text().contains("[]")
-            {
-                self.guard(Term::constant("false"), node);
-            }
-            let element = Term::local(Term::name("*"), Term::new(Form::Member, "*", vec![table.clone()]), 0);
-            self.scoped(Some(self.scopes.current), |walker| walk(walker, Term::name("#"), element));
-            self.run.guards.truncate(depth);
         }
     }
 }

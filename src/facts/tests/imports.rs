@@ -44,7 +44,12 @@ impl Walker<'_> {
             it.first().is_some_and(|call| self.tables.calls.of(call.called_name()).contains(&Effect::Patch))
         }) {
             let names = words::of(node.text()).last().map(str::to_owned).into_iter().collect();
-            self.current_marks().mocks.push(Mock { site: attribute.site(), files: Vec::new(), names });
+            self.current_marks().mocks.push(Mock {
+                site: attribute.site(),
+                files: Vec::new(),
+                owner: String::new(),
+                names,
+            });
         }
         let names: Vec<Node> = node.children().filter(|child| child.slot() != Slot::Source).collect();
         match &self.tables.module_separator {

@@ -45,7 +45,7 @@ impl Walker<'_> {
         let partial = factory.filter(|made| made.form() == Form::Map && made.parts().iter().any(Term::is_spread));
         let replaced = partial.iter().flat_map(Term::parts).filter(|entry| entry.form() == Form::Pair);
         let names: Vec<String> = replaced.map(|entry| entry.text().to_owned()).collect();
-        (partial.is_none() || !names.is_empty()).then(|| Mock { site: node.site(), files, names })
+        (partial.is_none() || !names.is_empty()).then(|| Mock { site: node.site(), files, owner: String::new(), names })
     }
 
     /// `patch("a.b.name")`, or `patch(owner, "name")` where the owner comes from an import.
@@ -53,12 +53,15 @@ impl Walker<'_> {
         if arguments.last().is_some_and(|keywords| keywords.field("wraps").is_some()) {
             return None;
         }
-        let name = match arguments {
-            [path, ..] if path.form() == Form::Text => path.text().rsplit('.').next()?,
-            [owner, name, ..] if owner.chain().last()?.form() == Form::Import => name.as_text()?,
+        let (owner, name) = match arguments {
+            [path, ..] if path.form() == Form::Text => {
+                let mut names = path.text().rsplit('.');
+                names.next().map(|name| (names.next().unwrap_or(""), name))?
+            }
+            [owner, name, ..] if owner.chain().last()?.form() == Form::Import => (owner.text(), name.as_text()?),
             _ => return None,
         };
-        Some(Mock { site: node.site(), files: Vec::new(), names: vec![name.to_owned()] })
+        Some(Mock { site: node.site(), files: Vec::new(), owner: owner.to_owned(), names: vec![name.to_owned()] })
     }
 
     /// An assignment to a name that this file does not declare.
@@ -68,6 +71,7 @@ impl Walker<'_> {
             let mock = Mock {
                 site: target.parent().unwrap_or(target).site(),
                 files: Vec::new(),
+                owner: String::new(),
                 names: vec![name.to_owned()],
             };
             self.current_marks().mocks.push(mock);

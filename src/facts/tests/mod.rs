@@ -17,6 +17,7 @@ mod examples;
 mod flow;
 mod formats;
 mod imports;
+mod loops;
 mod macros;
 mod marking;
 mod mocks;
@@ -139,6 +140,8 @@ pub struct Mock {
     pub site: Site,
     /// The files of the mocked module, for a module mock.
     pub files: Vec<String>,
+    /// The last name of what holds the replaced function, where that is known.
+    pub owner: String,
     /// The functions that are replaced. Empty means all of the module.
     pub names: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use super::formats::percents_filled;
 use super::walker::Walker;
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::{Form, Term, ZERO};
+use crate::facts::term::{Form, Term};
 
 impl Walker<'_> {
     pub fn unary(&mut self, node: Node) -> Term {
@@ -98,7 +98,7 @@ fn counted(term: Term) -> Term {
         Some(list) if list.form() == Form::List && !list.parts().iter().any(Term::is_spread) => {
             Term::of_number(list.parts().len() as f64)
         }
-        Some(list) if list.is(Form::Constant, ZERO) => Term::of_number(0.0),
+        Some(list) if list.is_nothing() => Term::of_number(0.0),
         _ => term,
     }
 }

@@ -19,8 +19,17 @@ impl Walker<'_> {
 
     /// Says that `value` exists, because the test could not go on otherwise.
     pub fn implicit_check(&mut self, value: &Term, node: Node) {
-        let claim = Claim::new(value.clone(), Relation::Equals, Term::constant("null")).negated_if(true);
-        self.push(vec![claim], "", node.site()).is_implicit = true;
+        self.push(vec![Claim::truthy(value.clone())], "", node.site()).is_implicit = true;
+    }
+
+    /// A function out of view that is handed the test and an error is there to fail on it.
+    pub fn handed_error(&mut self, arguments: &[Term], node: Node) {
+        if let [_, error] = arguments
+            && error.written().is_some_and(|name| ERROR_NAMES.contains(&name.text()))
+        {
+            self.push(vec![Claim::new(error.clone(), Relation::Equals, Term::constant("null"))], "", node.site())
+                .is_implicit = true;
+        }
     }
 
     /// A test that passes only by failing checks that its body throws.
@@ -52,8 +61,20 @@ impl Walker<'_> {
         } else if let Some(guard) = self.run.guards.pop() {
             let in_utility = self.is_in_utility();
             let is_thrown = node.kind() == Kind::Throw || node.document.pack().syntax().tail_values;
-            let check = self.push(vec![Claim::truthy(guard.condition.negated())], "fail", guard.site.clone());
+            // `a != nil && b` is the same as one condition within the other.
+            let (outer, condition) = match guard.condition.parts() {
+                [present, rest]
+                    if guard.condition.is_operation("&&")
+                        && present.is_operation("!=")
+                        && present.parts().last().is_some_and(Term::is_nothing) =>
+                {
+                    (Some(Guard { condition: present.clone(), site: guard.site.clone() }), rest)
+                }
+                _ => (None, &guard.condition),
+            };
+            let check = self.push(vec![Claim::truthy(condition.negated())], "fail", guard.site.clone());
             check.is_implicit = in_utility && (is_thrown || check.is_error_check);
+            check.guards.extend(outer);
             self.run.guards.push(guard);
         } else if node.kind() != Kind::Throw {
             self.push(vec![Claim::other("never", &[Term::name("this code")])], "fail", node.site()).is_implicit =
@@ -74,6 +95,9 @@ impl Walker<'_> {
             !is_test_body(function)
                 && !is_checking_name(&format!("{} it", function.name()))
                 && !function.name().contains("test")
+                && !function
+                    .all(Slot::Parameter)
+                    .any(|it| ["expect", "want"].iter().any(|word| it.text().starts_with(word)))
         })
     }
 
@@ -94,7 +118,12 @@ impl Walker<'_> {
             // `assert(false)` is one way to write `fail()`.
             self.fail(node);
         }
+        let is_enforced = (!self.run.guards.is_empty() || outcome == Some(true)) && self.ends_only_after(node);
+        if is_enforced && outcome == Some(true) {
+            self.implicit_check(&Term::name("the end of the test"), node);
+        }
         let check = self.push(claims, matcher, node.site());
+        check.guards.retain(|_| !is_enforced);
         match outcome {
             Some(true) => check.mute = Some(Mute::Tautology),
             Some(false) => check.is_implicit = true,
@@ -209,6 +238,7 @@ impl Walker<'_> {
             Relation::Equals
                 if is_same
                     && subject.form() == Form::Name
+                    && subject.text() != "#"
                     && (subject.spelling() == expected.spelling() || self.run.test.actions.is_empty()) =>
             {
                 Some(Mute::Tautology)

@@ -267,7 +267,11 @@ impl<'a> Walker<'a> {
                 let in_class = node.parent().and_then(Node::parent).is_some_and(|owner| owner.kind() == Kind::Class);
                 let is_named =
                     matches!(holder, Some(Kind::Declare | Kind::Block)) && !in_class && node.decorators().is_empty();
-                self.run.mute = is_named.then_some(Mute::NeverCalled);
+                // One that is mentioned may be called through `bind` or the like.
+                let scope = node.ancestors().find(|holder| holder.kind() == Kind::Block).map_or("", Node::text);
+                let is_bound =
+                    ["bind", "call", "apply"].iter().any(|way| scope.contains(&format!("{}.{way}(", node.name())));
+                self.run.mute = (is_named && !is_bound).then_some(Mute::NeverCalled);
                 self.force(&Term::closure(number, 0));
             }
         }

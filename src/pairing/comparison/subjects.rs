@@ -39,7 +39,7 @@ pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
     }
 }
 
-/// Whether `new` says with a relation what `old` said by computing something: `text.indexOf(part) !== -1` and the like.
+/// Whether `new` says with a relation what `old` said by computing something: `table.get(key) is None` and the like.
 pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
     use Relation::*;
     let is_computed_from =
@@ -52,16 +52,13 @@ pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
             && is_computed_from(&new.root, &old.expected);
     }
     let is_sought = old.root.arguments().last().is_some_and(|sought| same_value(sought, &new.expected));
-    let name = old.root.inner().map_or("", Term::text);
-    let not_found = match name.to_lowercase().as_str() {
-        "indexof" | "find" | "index" | "search" => Term::of_number(-1.0),
-        "count" => Term::of_number(0.0),
-        _ => Term::constant("null"),
-    };
-    let [absent, first, later] = [not_found, Term::of_number(0.0), Term::of_number(2.0)].map(|it| holds(old, &it));
+    let is_count = old.root.inner().is_some_and(|callee| callee.text().eq_ignore_ascii_case("count"));
+    let not_found = if is_count { Term::of_number(0.0) } else { Term::constant("null") };
+    let holds_if_found = |times: f64| holds(old, &Term::of_number(times)) == Some(!new.negated);
     match new.relation {
-        Contains | Matches if is_sought => absent == Some(new.negated) && later == Some(!new.negated),
-        StartsWith if is_sought => absent == Some(new.negated) && first == Some(!new.negated),
+        Contains if is_sought => {
+            holds(old, &not_found) == Some(new.negated) && holds_if_found(1.0) && holds_if_found(9.0)
+        }
         // A slice that is as long as the text.
         StartsWith | EndsWith => {
             old.relation == Equals && old.root.is_operation("[]") && same_value(&old.expected, &new.expected)
