@@ -28,7 +28,7 @@ static KINDS: LazyLock<Vec<FileKind>> = LazyLock::new(|| {
 
 /// The plain text at the end of a glob, for each choice in its last braces.
 fn endings(glob: &str) -> Vec<String> {
-    let plain_end = |text: &str| text.rsplit(['*', '}', ']']).next().unwrap_or("").to_owned();
+    let plain_end = |text: &str| text.rsplit(['*', '}', ']']).next().unwrap_or("").trim_start_matches('/').to_owned();
     let Some((head, choices)) = glob.strip_suffix('}').and_then(|glob| glob.rsplit_once('{')) else {
         return vec![plain_end(glob)];
     };
