@@ -181,6 +181,8 @@ impl Walker<'_> {
                 .last_mut()
                 .into_iter()
                 .for_each(|check| check.is_implicit = !is_statement || receiver.is_some());
+        } else if is_statement && callee.dotted().is_some_and(|name| self.tables.predicates.of(&name).is_some()) {
+            self.record(vec![Claim::truthy(result.clone())], "", node).mute = Some(Mute::Discarded);
         } else if is_statement
             && (self.tables.check_names.has(name) && !self.is_from_source(callee)
                 || owner != CONTEXT && self.tables.assert_objects.has(&owner))
@@ -216,7 +218,7 @@ impl Walker<'_> {
             .get(Slot::Body)
             .and_then(|body| body.children().last())
             .is_some_and(|last| last.kind() == Kind::Throw);
-        if has(Kind::Loop) && ends_in_throw && !self.run.test.checks[first_check..].iter().any(Check::is_live) {
+        if ends_in_throw && has(Kind::Loop) && !self.run.test.checks[first_check..].iter().any(Check::is_live) {
             let answer = self.force(condition);
             self.record(vec![Claim::truthy(answer)], "", node);
         }

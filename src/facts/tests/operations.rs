@@ -98,6 +98,7 @@ fn counted(term: Term) -> Term {
         Some(list) if list.form() == Form::List && !list.parts().iter().any(Term::is_spread) => {
             Term::of_number(list.parts().len() as f64)
         }
+        Some(text) if text.form() == Form::Text => Term::of_number(text.text().len() as f64),
         Some(list) if list.is_nothing() => Term::of_number(0.0),
         _ => term,
     }

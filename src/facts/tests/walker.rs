@@ -270,8 +270,8 @@ impl<'a> Walker<'a> {
                 // One that is mentioned may be called through `bind` or the like.
                 let scope = node.ancestors().find(|holder| holder.kind() == Kind::Block).map_or("", Node::text);
                 let is_bound =
-                    ["bind", "call", "apply"].iter().any(|way| scope.contains(&format!("{}.{way}(", node.name())));
-                self.run.mute = (is_named && !is_bound).then_some(Mute::NeverCalled);
+                    || ["bind", "call", "apply"].iter().any(|way| scope.contains(&format!("{}.{way}(", node.name())));
+                self.run.mute = (is_named && !is_bound()).then_some(Mute::NeverCalled);
                 self.force(&Term::closure(number, 0));
             }
         }

@@ -10,27 +10,28 @@ use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words::Bag;
 use patterns::{is_looser_pattern, pattern_words};
-use subjects::{says_it_directly, says_something_else};
+use subjects::{is_vague_elsewhere, says_it_directly, says_something_else};
 
-/// Whether two claims about one root are about the same part of it, or one about a part of the other's.
-pub fn are_related(a: &Atom, b: &Atom) -> bool {
+/// Whether two claims are about the same part of a value, or one about a part of the other's.
+pub fn are_related(new: &Atom, old: &Atom) -> bool {
     // A claim that one key is there, or is not, says nothing of another key's value.
     let names_other_key = |whole: &Atom, part: &Atom| {
         let key = part.path.get(whole.path.len()).filter(|key| !is_measure(key));
         whole.relation == Relation::Contains
             && key.zip(whole.expected.as_text()).is_some_and(|(key, named)| key != named && whole.negated)
     };
-    if names_other_key(a, b) || names_other_key(b, a) {
+    if names_other_key(new, old) || names_other_key(old, new) || is_vague_elsewhere(old, new) {
         return false;
     }
     let is_element = |field: &String| ELEMENTS.contains(&field.as_str()) || field.parse::<usize>().is_ok();
-    a.path.iter().zip(&b.path).all(|(a, b)| {
+    new.path.iter().zip(&old.path).all(|(a, b)| {
         a == b || is_element(a) && is_element(b) && (a.parse::<usize>().is_err() || b.parse::<usize>().is_err())
-    }) || is_about_error(a) != is_about_error(b)
+    }) || is_about_error(new) != is_about_error(old)
 }
 
 fn is_about_error(atom: &Atom) -> bool {
-    atom.path.first().is_some_and(|field| field == THROWN) || atom.relation == Relation::Throws && !atom.negated
+    atom.path.first().is_some_and(|field| field == THROWN)
+        || atom.relation == Relation::Throws && !atom.negated && atom.path.is_empty()
 }
 
 /// What became of `old`, given the claims that are now made about its root.
@@ -53,7 +54,7 @@ fn compare(old: &Atom, news: &[&Atom]) -> Change {
     if old.relation == Relation::Snapshot
         && news.iter().any(|new| {
             new.path.len() >= old.path.len()
-                && are_related(old, new)
+                && are_related(new, old)
                 && (new.relation == Relation::Keys
                     || new.relation == Relation::Equals
                         && !new.negated
@@ -191,7 +192,13 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
                 if if old.negated { new_text.contains(old_text) } else { old_text.contains(new_text) } =>
             {
                 let only_loses_period = old.relation == new.relation && old_text.strip_suffix('.') == Some(new_text);
-                if only_loses_period { Change::Rewritten } else { Change::Weakened }
+                // `code 999` and `code 99` are two numbers.
+                let is_other_number = old_text.strip_prefix(new_text).is_some_and(|rest| {
+                    rest.bytes().all(|byte| byte.is_ascii_digit())
+                        && !rest.is_empty()
+                        && new_text.ends_with(char::is_numeric)
+                });
+                if only_loses_period || is_other_number { Change::Rewritten } else { Change::Weakened }
             }
             _ => rewritten(&old.expected, &new.expected),
         },

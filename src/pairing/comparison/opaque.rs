@@ -66,20 +66,28 @@ fn to_unknown(old: &Atom, new: &Atom) -> Change {
     let says_less = given.parts().is_empty() || words::parts(new.expected.parts()[0].text()).iter().any(is_loose);
     match () {
         _ if is_exact && old.path == new.path && says_less && old.expected.form() != Form::Constant => Change::Weakened,
+        _ if given.parts().is_empty()
+            && old.expected.form() != Form::Constant
+            && old.expected.truth() == Some(true) =>
+        {
+            Change::Weakened
+        }
         _ if !wanted.is_empty() && values(&given).holds(&wanted) && old.negated == new.negated => Change::Respelled,
         _ => Change::Reworked,
     }
 }
 
 fn from_unknown(old: &Atom, news: &[&Atom]) -> Change {
-    let is_vague = |new: &&Atom| is_existence(new) || new.relation == Relation::Instance;
+    let is_vague = |new: &&Atom| {
+        is_existence(new) || matches!(new.relation, Relation::Instance | Relation::Above | Relation::AtLeast)
+    };
     let spoken = |new: &&Atom| {
         let fields: Bag = new.path.iter().map(|field| words::hash(&field.to_lowercase())).collect();
         values(&new.expected).iter().chain(fields.iter()).collect::<Vec<u64>>()
     };
     let wanted = values(&arguments(old));
     match () {
-        _ if news.iter().all(|new| is_vague(new) && new.path == old.path) => Change::Weakened,
+        _ if news.iter().all(|new| is_vague(new)) => Change::Weakened,
         _ if !wanted.is_empty() && news.iter().take(64).flat_map(spoken).collect::<Bag>().holds(&wanted) => {
             Change::Respelled
         }

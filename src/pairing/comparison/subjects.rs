@@ -5,14 +5,35 @@ use crate::facts::claim::{Atom, Relation};
 use crate::facts::term::{Form, Term};
 use crate::pairing::implication::{holds, is_absence, is_existence, same_value};
 
+fn callee(atom: &Atom) -> Option<&str> {
+    atom.root.inner().map(Term::text)
+}
+
+fn has_other_source(old: &Atom, new: &Atom) -> bool {
+    !new.root.is_like(&old.root) && callee(old) != callee(new)
+}
+
+fn is_computed_from(whole: &Term, part: &Term) -> bool {
+    whole.id() != part.id() && whole.walk().iter().any(|it| it.id() == part.id())
+}
+
+/// A claim that some other value is there, or is not, is no weaker form of an exact one, however alike the two are made.
+pub fn is_vague_elsewhere(old: &Atom, new: &Atom) -> bool {
+    let is_vague = |atom: &Atom| is_existence(atom) || is_absence(atom) || atom.negated;
+    is_vague(new)
+        && !is_vague(old)
+        && has_other_source(old, new)
+        && !is_computed_from(&old.root, &new.root)
+        && !is_computed_from(&new.root, &old.root)
+}
+
 /// Whether `new` pins down something that `old` left open, so that neither is the weaker one.
 pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
     use Relation::*;
     let is_exact = !new.negated
         && new.path.last().is_none_or(|field| field != "length")
         && (matches!(new.relation, Keys | Snapshot) || new.relation == Equals && !is_absence(new));
-    let callee = |atom: &Atom| atom.root.inner().map(|callee| callee.text().to_owned());
-    if !new.root.is_like(&old.root) && callee(old) != callee(new) {
+    if has_other_source(old, new) {
         // Nothing is known of what a predicate asks for, or of a loop that is written as one.
         let is_predicate = |atom: &Atom| {
             atom.path.is_empty()
@@ -42,8 +63,6 @@ pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
 /// Whether `new` says with a relation what `old` said by computing something: `table.get(key) is None` and the like.
 pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
     use Relation::*;
-    let is_computed_from =
-        |whole: &Term, part: &Term| whole.id() != part.id() && whole.walk().iter().any(|it| it.id() == part.id());
     if !old.path.is_empty() || !is_computed_from(&old.root, &new.root) {
         // `(1..=5).contains(&x)`
         return new.relation == Contains

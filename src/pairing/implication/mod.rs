@@ -1,9 +1,13 @@
 //! The order of strength: whether one claim passes for no more values than another.
 
+mod values;
+
+pub use values::{holds, interval};
+use values::{is_in_snapshot, is_within};
+
 use crate::facts::claim::{ANY_ERROR, Atom, Relation};
-use crate::facts::literal;
 use crate::facts::term::{Form, THROWN, Term, ZERO};
-use crate::facts::words::{self, Bag};
+use crate::facts::words::Bag;
 
 /// The fields that stand for an element of a list without giving its number.
 pub const ELEMENTS: [&str; 4] = ["some", "last", "only", "*"];
@@ -28,7 +32,7 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
     if new.path == old.path {
         return at_same_place(new, old);
     }
-    if is_unwrapped(new, old) || is_unwrapped(old, new) || shows_length(new, old) {
+    if is_unwrapped(new, old) || is_unwrapped(old, new) || shows_length(new, old) || is_past_end(new, old) {
         return true;
     }
     if let Some(below) = new.path.strip_prefix(old.path.as_slice()) {
@@ -69,6 +73,15 @@ fn shows_length(new: &Atom, old: &Atom) -> bool {
     index.zip(interval(old)).is_some_and(|(index, (low, high))| low <= index + 1.0 && high == f64::INFINITY)
 }
 
+/// A list of a known length has nothing after its end.
+fn is_past_end(new: &Atom, old: &Atom) -> bool {
+    let Some(((length, list), (index, other))) = new.path.split_last().zip(old.path.split_last()) else { return false };
+    length == "length"
+        && list == other
+        && index.parse::<f64>().ok().zip(interval(new)).is_some_and(|(index, (_, most))| index >= most)
+        && holds(old, &Term::constant("undefined")) == Some(true)
+}
+
 /// Whether it says that a value is not there.
 pub fn is_absence(atom: &Atom) -> bool {
     atom.relation == Relation::Equals && !atom.negated && atom.expected.is_nothing()
@@ -94,7 +107,11 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         return true;
     }
     if new.relation == Equals && !new.negated {
-        return holds(old, &new.expected).unwrap_or(is_existence(old) || old.relation == Instance);
+        return holds(old, &new.expected).unwrap_or(
+            is_existence(old)
+                || old.relation == Instance
+                || old.relation == Equals && old.negated && new.expected.is_literal(),
+        );
     }
     let texts = new.expected.as_text().zip(old.expected.as_text());
     match (new.relation, new.negated, old.relation, old.negated) {
@@ -178,132 +195,6 @@ fn is_object_like(atom: &Atom) -> bool {
 
 fn is_builtin_type(atom: &Atom) -> bool {
     ["String", "Object", "Array", "str", "dict", "list"].contains(&atom.expected.text())
-}
-
-/// The numbers that a bound or a tolerance allows.
-pub fn interval(atom: &Atom) -> Option<(f64, f64)> {
-    let counts = atom.path.last().is_some_and(|field| field == "length");
-    // Between whole numbers a strict bound is the next one; otherwise it is just inside.
-    let step = |number: f64| {
-        if counts || number.fract() == 0.0 && number.abs() > 1.0 {
-            1.0
-        } else {
-            (number.abs() * 1e-12).max(f64::MIN_POSITIVE)
-        }
-    };
-    let lowest = if counts { 0.0 } else { f64::NEG_INFINITY };
-    let number = atom.expected.as_number();
-    match (atom.relation, atom.negated) {
-        (Relation::Equals, false) => number.map(|number| (number, number)),
-        (Relation::Equals, true) if counts && number == Some(0.0) => Some((1.0, f64::INFINITY)),
-        (Relation::Truthy, negated) if counts => Some(if negated { (0.0, 0.0) } else { (1.0, f64::INFINITY) }),
-        (Relation::Above, false) => number.map(|number| (number + step(number), f64::INFINITY)),
-        (Relation::AtLeast, false) => number.map(|number| (number, f64::INFINITY)),
-        (Relation::Below, false) => number.map(|number| (lowest, number - step(number))),
-        (Relation::AtMost, false) => number.map(|number| (lowest, number)),
-        (Relation::Near, false) => {
-            let (middle, tolerance) =
-                (atom.expected.parts().first()?.as_number()?, atom.expected.parts().get(1)?.as_number()?);
-            Some((middle - tolerance, middle + tolerance))
-        }
-        _ => None,
-    }
-}
-
-fn is_within(new: &Atom, old: &Atom) -> bool {
-    if let ([new_middle, new_tolerance], [old_middle, old_tolerance], Relation::Near, Relation::Near) =
-        (new.expected.parts(), old.expected.parts(), new.relation, old.relation)
-        && same_value(new_middle, old_middle)
-    {
-        return new_tolerance
-            .as_number()
-            .zip(old_tolerance.as_number())
-            .is_some_and(|(new, old)| new <= old * (1.0 + 1e-9));
-    }
-    let is_stricter = matches!(
-        (new.relation, old.relation),
-        (Relation::Above, Relation::AtLeast) | (Relation::Below, Relation::AtMost)
-    );
-    (is_stricter && same_value(&new.expected, &old.expected))
-        || interval(new).zip(interval(old)).is_some_and(|(new, old)| new.0 >= old.0 && new.1 <= old.1)
-}
-
-/// Whether a claim holds for a value, if that can be told.
-pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
-    use Relation::*;
-    if atom.relation == Throws {
-        return Some(atom.negated);
-    }
-    if same_value(value, &atom.expected)
-        && matches!(atom.relation, Equals | Resembles | Contains | StartsWith | EndsWith | AtLeast | AtMost)
-    {
-        return Some(!atom.negated);
-    }
-    if !value.is_literal() {
-        return (atom.relation == Near && same_value(value, atom.expected.parts().first()?)).then_some(!atom.negated);
-    }
-    if let Some(((low, high), number)) = interval(atom).zip(value.as_number()) {
-        return Some(low <= number && number <= high);
-    }
-    let texts = value.as_text().zip(atom.expected.as_text());
-    let plainly = match atom.relation {
-        Contains | StartsWith | EndsWith | Matches | Instance | Keys if value.is_nothing() => false,
-        Equals if atom.negated && atom.expected.is_nothing() => value.is_nothing(),
-        Equals if atom.expected.is_literal() => false,
-        Truthy => value.truth()?,
-        Contains => texts.map(|(whole, part)| whole.contains(part))?,
-        StartsWith => texts.map(|(whole, part)| whole.starts_with(part))?,
-        EndsWith => texts.map(|(whole, part)| whole.ends_with(part))?,
-        Matches => {
-            let written = atom.expected.text();
-            let (source, flags) = written
-                .strip_prefix('/')
-                .filter(|_| atom.expected.form() == Form::Pattern)
-                .and_then(|rest| rest.rsplit_once('/'))
-                .unwrap_or((written, ""));
-            let pattern = regex::RegexBuilder::new(source)
-                .case_insensitive(flags.contains('i'))
-                .dot_matches_new_line(flags.contains('s'))
-                .multi_line(flags.contains('m'))
-                .size_limit(1 << 20)
-                .build();
-            // A pattern that this engine cannot read is given the benefit of the doubt.
-            pattern.map_or(!atom.negated, |pattern| pattern.is_match(value.text()))
-        }
-        AnyOf => atom
-            .expected
-            .parts()
-            .iter()
-            .any(|option| same_value(option, value) || option.parts().iter().any(|side| same_value(side, value))),
-        Snapshot => {
-            let (recorded, explicit) =
-                (words::squeeze(&literal::snapshot(atom.expected.as_text()?)), words::squeeze(value.text()));
-            recorded == explicit
-                || recorded.ends_with(&explicit) && atom.path.last().is_some_and(|field| field == THROWN)
-        }
-        _ => return None,
-    };
-    Some(plainly != atom.negated)
-}
-
-/// Whether a snapshot records what a claim said.
-fn is_in_snapshot(snapshot: &Atom, old: &Atom) -> bool {
-    let Some(recorded) = snapshot.expected.as_text().map(literal::snapshot) else {
-        return is_existence(old);
-    };
-    match old.relation {
-        Relation::Snapshot => {
-            old.expected.as_text().is_some_and(|before| before.is_empty() || literal::snapshot(before) == recorded)
-        }
-        Relation::Throws => old.negated,
-        _ if recorded.is_empty() => false,
-        Relation::Equals | Relation::Contains | Relation::StartsWith | Relation::EndsWith
-            if old.expected.is_literal() && old.path.last().is_none_or(|field| field != "length") =>
-        {
-            old.negated || Bag::of(old.expected.text()).share_in(&Bag::of(&recorded)) == 1.0
-        }
-        _ => true,
-    }
 }
 
 /// `new` is about a part of what `old` is about.
