@@ -20,7 +20,13 @@ fn is_computed_from(whole: &Term, part: &Term) -> bool {
 /// A claim that some other value is there, or is not, is no weaker form of an exact one, however alike the two are made.
 pub fn is_vague_elsewhere(old: &Atom, new: &Atom) -> bool {
     let is_vague = |atom: &Atom| is_existence(atom) || is_absence(atom) || atom.negated;
+    // Two questions to one object about the same thing, as by one selector.
+    let asks = |atom: &Atom| {
+        let owner = atom.root.inner().and_then(Term::inner)?;
+        Some((owner.id(), atom.root.arguments().first()?.id()))
+    };
     is_vague(new)
+        && asks(old).is_none_or(|question| asks(new) != Some(question))
         && !is_vague(old)
         && has_other_source(old, new)
         && !is_computed_from(&old.root, &new.root)
