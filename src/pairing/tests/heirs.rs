@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TestPair;
 use crate::change::Side;
-use crate::facts::claim::Relation;
 use crate::facts::edits::{self, is_telling};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::Bag;
@@ -213,9 +212,7 @@ impl<'a, 'c> Heirs<'a, 'c> {
                 })
                 .collect();
             // What fails whenever it is reached has no subject, and any other way to fail will do.
-            if check.claims.iter().all(|claim| {
-                claim.relation == Relation::Other && claim.expected.inner().is_some_and(|it| it.text() == "never")
-            }) {
+            if check.matcher == "fail" && check.guards.is_empty() {
                 return FAILING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word));
             }
             let mut own: Vec<u64> = word_counts(&code).into_keys().collect();
