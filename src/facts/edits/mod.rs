@@ -155,11 +155,11 @@ fn is_substantive(facts: &FileFacts) -> bool {
         || !code_bytes(file, Side::Before).eq(code_bytes(file, Side::After))
 }
 
-/// The edited lines of one side, without what a formatter or a comment adds.
+/// The edited part of one side, without what a formatter or a comment adds.
 fn code_bytes(file: &ChangedFile, side: Side) -> impl Iterator<Item = u8> {
     let syntax = pack::grammar_of(file.path()).map(|grammar| grammar.pack.syntax());
     let outline = syntax.map(|syntax| Outline::new(file.text_through_edits(side), syntax));
-    let lines = vocabulary::source_lines(file, side).filter(move |(line, text)| match &outline {
+    let lines = vocabulary::source_span(file, side).filter(move |(line, text)| match &outline {
         Some(outline) => !outline.lines[*line as usize].is_prose,
         None => !is_comment(text),
     });

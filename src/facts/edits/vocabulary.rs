@@ -96,13 +96,28 @@ pub fn code_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, 
 
 /// The changed lines of one side, outside inline tests.
 pub fn source_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
+    outside_tests(file, side, file.changed_lines(side))
+}
+
+/// The same with the lines between the edits, since a diff of moved indentation pairs lines that only look alike.
+pub fn source_span(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
+    let first = file.hunks().first().map_or(0, |hunk| hunk.lines(side).start);
+    let end = file.hunks().last().map_or(0, |hunk| hunk.lines(side).end);
+    outside_tests(file, side, (0..end).zip(file.text(side).lines()).skip(first as usize))
+}
+
+fn outside_tests<'t>(
+    file: &ChangedFile,
+    side: Side,
+    lines: impl Iterator<Item = (u32, &'t str)>,
+) -> impl Iterator<Item = (u32, &'t str)> {
     let text = file.text(side);
     let end = inline_tests_start(text, file.path()).map_or(u32::MAX, |start| text[..start].lines().count() as u32);
     let tests = loose_tests(text, file.path());
     let is_in_test = move |line: usize| {
         tests.get(tests.partition_point(|test| test.end <= line)).is_some_and(|test| test.contains(&line))
     };
-    file.changed_lines(side).filter(move |(line, _)| *line < end && !is_in_test(*line as usize))
+    lines.filter(move |(line, _)| *line < end && !is_in_test(*line as usize))
 }
 
 /// The lines of the tests that stand among a source file's own functions, in no module.

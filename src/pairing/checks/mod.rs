@@ -18,6 +18,7 @@ use super::matching::Matching;
 use super::survivors::{Survivors, retain_unless_in_support};
 use super::tests::TestPair;
 use crate::facts::claim::{Atom, Relation};
+use crate::facts::term::Form;
 use crate::facts::tests::{Check, Guard, Mute, Test};
 use crate::facts::words::{self, Bag, mix};
 
@@ -144,29 +145,26 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             None => outcomes.push((check, None)),
         }
     }
-    for round in [Round::SameRoot, Round::SameClaim, Round::Rebuilt] {
+    for round in [Round::SameRoot, Round::SameClaim, Round::Rebuilt, Round::SimilarRoot] {
         lost.retain(|(check, atoms)| {
             settling.replaced(check, atoms, round).map(|loss| outcomes.push((check, loss))).is_none()
         });
     }
-    // A poorer check of another value may be no successor at all, so it counts only in a test that was not rebuilt.
-    let mut doubtful: Vec<Loss> = Vec::new();
-    for (before, atoms) in lost {
-        match settling.replaced(before, &atoms, Round::SimilarRoot) {
-            Some(Some(loss)) if matches!(loss.change, Change::Weakened | Change::Muted(Mute::Tautology)) => {
-                doubtful.push(loss)
-            }
-            Some(outcome) => outcomes.push((before, outcome)),
-            None => doubtful.push(Loss { change: Change::Deleted, before, after: None, atoms, guard: None }),
-        }
-    }
-    settling.mark_reworked(&mut doubtful);
-    for (check, loss) in outcomes.into_iter().chain(doubtful.into_iter().map(|loss| (loss.before, Some(loss)))) {
+    let deleted = lost.into_iter().map(|(before, atoms)| Loss {
+        change: Change::Deleted,
+        before,
+        after: None,
+        atoms,
+        guard: None,
+    });
+    for (check, loss) in outcomes {
         match loss {
             Some(loss) => pair.losses.push(loss),
             None => pair.kept.push(check),
         }
     }
+    pair.losses.extend(deleted);
+    settling.mark_reworked(&mut pair.losses);
     pair
 }
 
@@ -222,7 +220,9 @@ impl<'f> Settling<'_, 'f> {
         }
         for (new, twin) in on_root.into_iter().filter(|(new, _)| new.is_live()) {
             // A check that stood at another moment of the test does not speak for this one.
-            if twin.is_some_and(|twin| twin.epoch != check.epoch && !atoms.iter().all(|atom| is_existence(atom))) {
+            let is_lasting =
+                |atom: &&Atom| is_existence(atom) && (atom.root.written().is_some() || atom.root.form() != Form::Call);
+            if twin.is_some_and(|twin| twin.epoch != check.epoch && !atoms.iter().all(is_lasting)) {
                 continue;
             }
             let count = atoms.len();

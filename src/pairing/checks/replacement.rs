@@ -48,13 +48,20 @@ impl<'f> Settling<'_, 'f> {
             return None;
         }
         let is_free = |new: &&Check| !self.used.contains(&(*new as *const Check));
+        // An `unwrap` on the way to a new check is no successor of its own.
+        let is_step_of_another = |new: &Check| {
+            let holds = |other: &&Check| {
+                !other.is_implicit && other.site.first <= new.site.first && new.site.last <= other.site.last
+            };
+            new.is_implicit && self.comparison.fresh.iter().take(4 * MAX_TRIED).any(holds)
+        };
         let candidates: Vec<&Check> = match round {
             Round::SameRoot => self
                 .on_same_root(old)
                 .into_iter()
                 .filter(|(_, twin)| twin.is_none())
                 .map(|(new, _)| new)
-                .filter(is_free)
+                .filter(|new| is_free(new) && !is_step_of_another(new))
                 .collect(),
             _ => self
                 .comparison

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::{Change, Loss, MAX_TRIED, Settling};
 use crate::facts::Site;
 use crate::facts::claim::{Atom, Claim, Relation};
-use crate::facts::term::{ARGUMENT, Form, Term};
-use crate::facts::tests::{Check, Test, TestKind, is_checking_name};
+use crate::facts::term::{ARGUMENT, Form, THROWN, Term};
+use crate::facts::tests::{Check, Mute, Test, TestKind, is_checking_name};
 use crate::facts::words::{self, Bag};
 use crate::pairing::implication::is_existence;
 
@@ -22,8 +22,13 @@ const SAME_WORDS: f32 = 0.65;
 impl<'f> Settling<'_, 'f> {
     /// Turns those of the test's losses that went in a rewrite into `Reworked`.
     pub(super) fn mark_reworked(&self, losses: &mut [Loss<'f>]) {
+        let is_poorer = |loss: &&mut Loss| {
+            matches!(loss.change, Change::Deleted | Change::Weakened | Change::Muted(Mute::Tautology))
+        };
+        let (edited, losses): (Vec<&mut Loss>, Vec<&mut Loss>) =
+            losses.iter_mut().filter(is_poorer).partition(|loss| is_edit_in_place(loss));
         let before = self.comparison.before;
-        let Some(after) = self.comparison.after.filter(|_| !losses.is_empty()) else { return };
+        let Some(after) = self.comparison.after.filter(|_| losses.len() + edited.len() > 0) else { return };
         let fresh = || {
             self.comparison
                 .fresh
@@ -42,17 +47,32 @@ impl<'f> Settling<'_, 'f> {
         let has_other_steps = old_steps.share_in(&new_steps) < SAME_STEPS && new_steps.share_in(&old_steps) < 1.0;
         let is_new_test = has_other_steps && new_steps.share_in(&old_steps) < SAME_STEPS && fresh().any(is_strong);
         let is_out_of_view = calls_new_checker(before, after);
+        let fitting =
+            |old: &'f Check| successors.iter().take(MAX_TRIED).filter(move |new| self.rows_fit(old, new, false));
+        let is_carried = |loss: &Loss<'f>| {
+            let own = Said::by(loss.before);
+            let mut others = said.iter().filter(|new| loss.after.is_none_or(|weak| !std::ptr::eq(weak, new.check)));
+            others.any(|new| new.carries(&own) && self.rows_fit(loss.before, new.check, false))
+        };
         let is_reworked = |old: &'f Check| {
-            let mut fitting = successors.iter().take(MAX_TRIED).filter(|new| self.rows_fit(old, new, false));
-            let (own, has_lost_source) = (Said::by(old), self.has_lost_source(old, after));
+            let has_lost_source = self.has_lost_source(old, after);
             let is_rebuilt = is_migrated || is_made_up_for && (has_other_steps || has_lost_source);
             is_out_of_view
                 || is_new_test && has_lost_source && old.row.is_none()
                 || (has_other_steps || before.kind == TestKind::Helper) && is_incidental(old)
-                || fitting.any(|new| is_rebuilt || is_made_up_for && (is_fed_anew(old, new) || is_reworded(old, new)))
-                || said.iter().any(|new| new.carries(&own) && self.rows_fit(old, new.check, false))
+                || fitting(old)
+                    .any(|new| is_rebuilt || is_made_up_for && (is_fed_anew(old, new) || is_reworded(old, new)))
         };
-        for loss in losses.iter_mut().filter(|loss| is_reworked(loss.before)) {
+        // The details of an error often leave the check that it is thrown for one of their own.
+        let has_new_details = |loss: &Loss<'f>| {
+            let is_detail = |atom: &Atom| atom.path.first().is_some_and(|field| field == THROWN);
+            let is_same_error = |new: &Atom| is_detail(new) && new.root.is_like(&loss.atoms[0].root);
+            !loss.atoms.is_empty()
+                && loss.atoms.iter().all(|atom| is_detail(atom) && atom.relation != Relation::Instance)
+                && fitting(loss.before).any(|new| new.atoms().iter().any(is_same_error))
+        };
+        let unpaired = losses.into_iter().filter(|loss| is_carried(loss) || is_reworked(loss.before));
+        for loss in unpaired.chain(edited.into_iter().filter(|loss| has_new_details(loss))) {
             (loss.change, loss.after) = (Change::Reworked, None);
         }
     }
@@ -113,6 +133,18 @@ impl<'f> Said<'f> {
     }
 }
 
+/// Whether the poorer check is about the old one's very subject. One about another may be no successor at all.
+fn is_edit_in_place(loss: &Loss) -> bool {
+    let is_same_place = |new: &Atom| {
+        loss.before
+            .atoms()
+            .iter()
+            .take(MAX_TRIED)
+            .any(|old| old.root.is_like(&new.root) && old.path.starts_with(&new.path))
+    };
+    loss.after.is_some_and(|after| loss.atoms.is_empty() || after.atoms().iter().take(MAX_TRIED).any(is_same_place))
+}
+
 fn site_count<'c>(checks: impl Iterator<Item = &'c Check>) -> usize {
     checks.map(|check| &check.site).collect::<FxHashSet<&Site>>().len()
 }
@@ -171,5 +203,7 @@ pub(super) fn is_strong(check: &Check) -> bool {
             && claim.subject.inner().is_some_and(|callee| callee.text().contains("By"))
             && claim.subject.arguments().iter().any(Term::is_literal)
     };
-    !check.is_implicit && (!check.atoms().iter().all(is_vague) || check.claims.iter().any(is_query))
+    !check.is_implicit
+        && !check.is_error_check
+        && (!check.atoms().iter().all(is_vague) || check.claims.iter().any(is_query))
 }

@@ -135,9 +135,17 @@ fn repeats_steps(test: &Test, check: &Check, other: &Test, twin: &Check) -> bool
             .map(|claim| claim.subject.id());
         test.actions_before(check).map(|action| action.term.id()).chain(run_by_checks).collect()
     };
-    let reads_state = |term: &&Term| term.written().is_some() && !term.is_literal() && term.form() != Form::Import;
-    let is_self_contained =
-        !check.is_in_callback && !check.claims.iter().any(|claim| claim.subject.walk().iter().any(reads_state));
+    let reads_state = |term: &&Term| {
+        (term.written().is_some() || test.names.contains(&term.id()))
+            && !term.is_literal()
+            && term.form() != Form::Import
+    };
+    let is_self_contained = !check.is_in_callback
+        && !check
+            .claims
+            .iter()
+            .flat_map(|claim| [&claim.subject, &claim.expected])
+            .any(|side| side.walk().iter().any(reads_state));
     is_self_contained || {
         let mut others = steps(other, twin).into_iter();
         steps(test, check).into_iter().all(|step| others.any(|other| other == step))

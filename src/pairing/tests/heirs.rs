@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TestPair;
 use crate::change::Side;
+use crate::facts::claim::Relation;
 use crate::facts::edits::{self, is_telling};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::Bag;
@@ -63,7 +64,11 @@ impl<'a, 'c> Heirs<'a, 'c> {
             if !is_same && seen.insert(after.row.as_ref().map_or(&after.site, |row| &row.site)) {
                 // A test that takes in its subtests gains all that they had.
                 let before = pair.before.filter(|old| after.has_subtests || !old.has_subtests);
-                let old = before.map(|old| text_of(library, Side::Before, old)).unwrap_or_default();
+                let old = match library.change.file(&after.site.path) {
+                    // What stands outside tests is named for its file, and so has no partner when that moves.
+                    Some(file) if after.kind == TestKind::File => file.text(Side::Before).to_owned(),
+                    _ => before.map(|old| text_of(library, Side::Before, old)).unwrap_or_default(),
+                };
                 heirs.add(after.site.clone(), &old, &text_of(library, Side::After, after));
             }
         }
@@ -212,7 +217,7 @@ impl<'a, 'c> Heirs<'a, 'c> {
                 })
                 .collect();
             // What fails whenever it is reached has no subject, and any other way to fail will do.
-            if check.matcher == "fail" && check.guards.is_empty() {
+            if check.matcher == "fail" && check.claims.iter().all(|claim| claim.relation == Relation::Other) {
                 return FAILING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word));
             }
             let mut own: Vec<u64> = word_counts(&code).into_keys().collect();

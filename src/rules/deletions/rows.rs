@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::change::Side;
-use crate::facts::tests::{Row, Test};
+use crate::facts::tests::{Row, Test, TestKind};
 use crate::facts::words::Bag;
 use crate::facts::{SIDES, Site};
 use crate::pairing::tests::TestPair;
@@ -27,7 +27,7 @@ impl<'a, 'c> Rows<'a, 'c> {
         let mut rows = Self { context, by_hunk: FxHashMap::default(), by_title };
         for side in SIDES {
             let tests = pairs.iter().filter_map(|pair| if side == Side::Before { pair.before } else { pair.after });
-            for test in tests.filter(|test| test.runs()) {
+            for test in tests.filter(|test| test.kind != TestKind::Helper && test.runs()) {
                 let in_loops =
                     test.checks.iter().filter(|check| check.is_live()).filter_map(|check| check.row.as_ref());
                 for row in test.row.iter().chain(in_loops) {
