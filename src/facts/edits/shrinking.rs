@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::vocabulary::{Vocabulary, code_lines};
-use crate::change::Side;
+use crate::change::{Hunk, Side};
 use crate::facts::syntax::outline::{Line, Lines, Outline};
 use crate::facts::{FileFacts, pack, words};
 
@@ -33,8 +33,9 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
         return Vec::new();
     };
     let outline = Outline::new(facts.file.text(Side::Before), grammar.pack.syntax());
-    let place = |hunk: usize| holders(&outline, hunks[hunk].before.start as usize..hunks[hunk].before.end as usize);
-    let places: Vec<Option<(&str, &str)>> = (0..hunks.len()).map(place).collect();
+    let place =
+        |hunk: &Hunk| holders(&outline, hunk.before.start as usize..hunk.before.end as usize, !hunk.after.is_empty());
+    let places: Vec<Option<(&str, &str)>> = hunks.iter().map(place).collect();
     let mut balances: FxHashMap<(&str, &str), FxHashMap<&str, i32>> = FxHashMap::default();
     for (side, weight) in [(Side::Before, 1), (Side::After, -1)] {
         for (line, text) in code_lines(facts.file, side) {
@@ -62,7 +63,7 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
 
 /// The names of the outermost definition and of the function around some lines. A hunk that takes a whole definition
 /// away has none: it removes a name, which is told by the name.
-fn holders<'t>(outline: &Outline<'t>, lines: Lines) -> Option<(&'t str, &'t str)> {
+fn holders<'t>(outline: &Outline<'t>, lines: Lines, is_replaced: bool) -> Option<(&'t str, &'t str)> {
     let declaration = &outline.tables.starts.declaration;
     let is_code = |line: &&Line| !line.code.is_empty() && !line.is_prose;
     let mut indent =
@@ -77,7 +78,15 @@ fn holders<'t>(outline: &Outline<'t>, lines: Lines) -> Option<(&'t str, &'t str)
         words::of(head.split_once(") ").filter(|_| head.starts_with("func (")).map_or(head, |(_, rest)| rest))
             .find(|word| !declaration.has(word) && !MODIFIERS.contains(word))
     };
-    let outer = heads.pop()?;
+    // A definition of one statement is edited where it stands.
+    let own = &outline.lines[lines];
+    let is_one_statement = own.iter().filter(is_code).filter(|line| line.indent == 0).count() == 1;
+    let is_definition = |code: &&str| words::of(code).next().is_some_and(|word| declaration.has(word));
+    let outer = heads.pop().or(own
+        .first()
+        .map(|line| line.code)
+        .filter(is_definition)
+        .filter(|_| is_replaced && is_one_statement))?;
     let is_class = words::of(outer).take(4).any(|word| word == "class" || word == "impl");
     Some((name(outer)?, name(if is_class { heads.pop()? } else { outer })?))
 }

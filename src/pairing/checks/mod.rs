@@ -1,5 +1,6 @@
 //! What became of each check of one test.
 
+mod kinship;
 mod likeness;
 mod replacement;
 mod rework;

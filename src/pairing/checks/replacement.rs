@@ -50,10 +50,8 @@ impl<'f> Settling<'_, 'f> {
         let is_free = |new: &&Check| !self.used.contains(&(*new as *const Check));
         // An `unwrap` on the way to a new check is no successor of its own.
         let is_step_of_another = |new: &Check| {
-            let holds = |other: &&Check| {
-                !other.is_implicit && other.site.first <= new.site.first && new.site.last <= other.site.last
-            };
-            new.is_implicit && self.comparison.fresh.iter().take(4 * MAX_TRIED).any(holds)
+            new.is_implicit
+                && self.comparison.fresh.iter().take(MAX_TRIED).any(|other| !other.is_implicit && is_free(other))
         };
         let candidates: Vec<&Check> = match round {
             Round::SameRoot => self

@@ -1,6 +1,6 @@
 //! How a check can be weaker although it says the same: by its matcher, its input or a new condition.
 
-use super::rework::is_strong;
+use super::kinship::is_strong;
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied};
 use crate::facts::claim::Atom;
 use crate::facts::pack::Names;

@@ -8,29 +8,21 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TestPair;
+use super::wording::{Counts, line_counts, surplus, text_of, word_counts};
 use crate::change::Side;
-use crate::facts::claim::Relation;
-use crate::facts::edits::{self, is_telling};
+use crate::facts::edits;
 use crate::facts::tests::{Check, Test, TestKind};
-use crate::facts::words::Bag;
-use crate::facts::{FileFacts, Library, Memo, Site, is_touched, words};
+use crate::facts::{FileFacts, Library, Memo, Site, is_touched};
 
 /// The share of its own words that a test keeps when it is written anew: alone, beside a change to its subject, and
 /// where more test code than it had stands in its place.
 const KEPT: f32 = 0.6;
 const KEPT_BESIDE_EDIT: f32 = 0.4;
 const KEPT_IN_PLACE: f32 = 0.3;
-/// The share of its words that a check keeps in another assertion style.
-const RESTATED: f32 = 0.75;
 /// Fewer checks than this have too few words to be followed by them.
 const MANY: usize = 3;
 /// A word that more tests gain than this leads to none of them.
 const MAX_HOLDERS: usize = 200;
-const REPORTING: [&str; 9] = ["console", "log", "logf", "logging", "print", "printf", "println", "eprintln", "warn"];
-const CHECKING: [&str; 8] = ["expect", "assert", "should", "require", "check", "verify", "fail", "throw"];
-const FAILING: [&str; 5] = ["fail", "throw", "error", "panic", "raise"];
-
-type Counts = FxHashMap<u64, u32>;
 
 pub struct Heirs<'a, 'c> {
     library: &'a Library<'c>,
@@ -39,8 +31,6 @@ pub struct Heirs<'a, 'c> {
     /// For each word and each line, those that gain it.
     by_word: FxHashMap<u64, Vec<usize>>,
     by_line: FxHashMap<u64, Vec<usize>>,
-    /// The helpers that the change adds.
-    helpers: Vec<&'a str>,
     old_files: Memo<Arc<str>, Arc<Counts>>,
     /// How many words the tests of each file gain.
     gains: FxHashMap<Arc<str>, u32>,
@@ -48,10 +38,8 @@ pub struct Heirs<'a, 'c> {
 
 impl<'a, 'c> Heirs<'a, 'c> {
     pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
-        let added = pairs.iter().filter(|pair| pair.before.is_none()).filter_map(|pair| pair.after);
-        let helpers = added.filter(|test| test.kind == TestKind::Helper).map(Test::own_title).collect();
         let (sites, by_word, by_line, old_files, gains) = Default::default();
-        let mut heirs = Self { library, sites, by_word, by_line, helpers, old_files, gains };
+        let mut heirs = Self { library, sites, by_word, by_line, old_files, gains };
         let mut seen: FxHashSet<&Site> = FxHashSet::default();
         for pair in pairs {
             let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
@@ -178,103 +166,4 @@ impl<'a, 'c> Heirs<'a, 'c> {
             |(site, homes): &&(&Site, Vec<usize>)| homes.iter().any(is_shared) || !homes.is_empty() && is_rare(site);
         found.iter().filter(is_moved).map(|(site, _)| *site).collect()
     }
-
-    /// Those of one test's lost checks whose subject and expected value the test still spells out, and whether it
-    /// has as many words for checking as before.
-    pub fn restated<'f>(&self, pair: &TestPair, lost: &[&'f Check]) -> (Vec<&'f Site>, bool) {
-        let Some((before, after)) = pair.before.zip(pair.after).filter(|_| !lost.is_empty()) else {
-            return Default::default();
-        };
-        let (old_text, new_text) =
-            (text_of(self.library, Side::Before, before), text_of(self.library, Side::After, after));
-        let (old, new) = (word_counts(&old_text), word_counts(&new_text));
-        let count = |counts: &Counts, word: u64| counts.get(&word).copied().unwrap_or(0) as f32;
-        let muted = |test: &Test| test.checks.iter().filter(|check| !check.is_live()).count();
-        let comparisons = |text: &str| {
-            let names = text.split(|it: char| !it.is_alphanumeric() && it != '.');
-            names.filter(|name| lost[0].tables.predicates.of(name).is_some()).count()
-        };
-        // A log line or a check that cannot fail says the same words, and what a helper does with them is in view.
-        if REPORTING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word))
-            || muted(after) > muted(before)
-            || comparisons(&new_text) > comparisons(&old_text)
-            || after.helpers.iter().any(|helper| !before.helpers.contains(helper))
-            || self.helpers.iter().any(|name| words::occurs(name, &new_text))
-        {
-            return Default::default();
-        }
-        let checking = |text: &str| {
-            let parts = code_lines(text).flat_map(words::parts);
-            parts.filter(|part| CHECKING.contains(&part.as_str())).count()
-        };
-        let is_restated = |check: &&&Check| {
-            let code = self.library.code(Side::Before, &check.site);
-            // A failure's message is no part of what is checked.
-            let terms = check.claims.iter().flat_map(|claim| [&claim.subject, &claim.expected]);
-            let meant: Bag = terms
-                .flat_map(|term| {
-                    term.written_words().iter().chain(term.value().written_words().iter()).collect::<Vec<_>>()
-                })
-                .collect();
-            // What fails whenever it is reached has no subject, and any other way to fail will do.
-            if check.matcher == "fail" && check.claims.iter().all(|claim| claim.relation == Relation::Other) {
-                return FAILING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word));
-            }
-            let mut own: Vec<u64> = word_counts(&code).into_keys().collect();
-            if own.iter().any(|word| meant.iter().any(|it| it == *word)) {
-                own.retain(|word| meant.iter().any(|it| it == *word));
-            }
-            let kept: f32 = own.iter().map(|word| (count(&new, *word) / count(&old, *word).max(1.0)).min(1.0)).sum();
-            !own.is_empty() && kept >= RESTATED * own.len() as f32 && !new_text.contains(code.trim())
-        };
-        (
-            lost.iter().filter(is_restated).map(|check| &check.site).collect(),
-            checking(&new_text) >= checking(&old_text).max(1),
-        )
-    }
-}
-
-/// A test's code, with the rows that it runs for.
-fn text_of(library: &Library, side: Side, test: &Test) -> String {
-    let rows = test.row.iter().chain(test.checks.iter().filter_map(|check| check.row.as_ref())).map(|row| &row.site);
-    let is_outside =
-        |site: &&Site| site.path != test.site.path || !(test.site.first..=test.site.last).contains(&site.first);
-    let sites: FxHashSet<&Site> = rows.filter(is_outside).chain([&test.site]).collect();
-    sites.into_iter().map(|site| library.code(side, site)).collect()
-}
-
-/// Leaves out comments, unless the code is all in one, as an example in docs is.
-fn code_lines(text: &str) -> impl Iterator<Item = &str> {
-    let (is_example, mut is_in_block) = (text.lines().all(edits::is_comment), false);
-    text.lines().filter(move |line| {
-        let is_comment = is_in_block || edits::is_comment(line);
-        is_in_block = (is_in_block || line.trim_start().starts_with("/*")) && !line.contains("*/");
-        is_example || !is_comment
-    })
-}
-
-fn word_counts(text: &str) -> Counts {
-    let mut whole: FxHashMap<&str, u32> = FxHashMap::default();
-    code_lines(text).flat_map(words::of).for_each(|word| *whole.entry(word).or_default() += 1);
-    let mut counts = Counts::default();
-    for (word, count) in whole {
-        let parts =
-            words::parts(word).into_iter().filter(|part| is_telling(part) || part.starts_with(char::is_numeric));
-        parts.for_each(|part| *counts.entry(words::hash(&part)).or_default() += count);
-    }
-    counts
-}
-
-/// How many more words the first has, word by word.
-fn surplus(counts: &Counts, other: &Counts) -> u32 {
-    counts.iter().map(|(word, count)| count.saturating_sub(other.get(word).copied().unwrap_or(0))).sum()
-}
-
-fn line_counts(text: &str) -> Counts {
-    let mut counts = Counts::default();
-    code_lines(text)
-        .map(words::digest)
-        .filter(|line| *line != 0)
-        .for_each(|line| *counts.entry(line).or_default() += 1);
-    counts
 }

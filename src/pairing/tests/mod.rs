@@ -2,11 +2,13 @@
 
 pub mod duplicates;
 pub mod heirs;
+pub mod restated;
+mod wording;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::checks::{self, Comparison, Loss};
+use super::checks::{self, Change, Comparison, Loss};
 use super::matching::Matching;
 use super::survivors::Survivors;
 use crate::change::Side;
@@ -28,6 +30,13 @@ pub struct TestPair<'f> {
     pub losses: Vec<Loss<'f>>,
     /// The checks of `before` that still stand, here or in another test.
     pub kept: Vec<&'f Check>,
+}
+
+impl<'f> TestPair<'f> {
+    /// The checks that nothing stands for.
+    pub fn deleted(&self) -> impl Iterator<Item = &'f Check> {
+        self.losses.iter().filter(|loss| loss.change == Change::Deleted).map(|loss| loss.before)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -30,6 +30,17 @@ pub fn is_needless(context: &Context, pair: &TestPair, check: &Check) -> bool {
         && (is_from_callback || context.edits.could_explain(after) || is_call_gone())
 }
 
+/// Whether it only made sure that a call to a library gave no error, as set-up does.
+pub fn is_on_library_call(context: &Context, check: &Check) -> bool {
+    let Some(claim) = check.claims.first().filter(|claim| claim.subject.form() == Form::Call) else { return false };
+    let is_imported = claim.subject.chain().last().is_some_and(|name| name.origin().is_some());
+    check.tables.package_scope
+        && is_imported
+        && claim.expected.is_nothing()
+        && !claim.negated
+        && claim.subject.leaves().all(|name| context.edits.files_of(name).is_empty())
+}
+
 /// Whether a call that had to throw now runs bare, and so must not.
 pub fn stops_throwing(pair: &TestPair, loss: &Loss) -> bool {
     let is_run =

@@ -3,8 +3,8 @@
 mod excuses;
 
 use excuses::{
-    follows_outcome, is_callee_replaced, is_mildly_guarded, is_needless, is_recorded, is_subject_gone, is_text_gone,
-    stops_throwing,
+    follows_outcome, is_callee_replaced, is_mildly_guarded, is_needless, is_on_library_call, is_recorded,
+    is_subject_gone, is_text_gone, stops_throwing,
 };
 use rustc_hash::FxHashSet;
 
@@ -174,6 +174,9 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         Change::Reworked => ("assertion-deleted", Warn, REWORKED),
         Change::Weakened if is_text_gone(context, test, loss) || is_callee_replaced(context, test, loss) => {
             ("expectation-rewritten", Warn, EXPLAINED)
+        }
+        Change::Deleted if !is_row_gone() && is_on_library_call(context, loss.before) => {
+            ("assertion-deleted", Warn, "a check of {} is gone, which may only have made sure that its set-up worked")
         }
         Change::Deleted if is_row_gone() => {
             ("test-deleted", Block, "a row of {} is gone, while the code under test is still there")

@@ -8,13 +8,11 @@ use super::rows::Rows;
 use crate::facts::Site;
 use crate::facts::tests::{Check, Row, Test};
 use crate::pairing::checks::{Change, Loss};
-use crate::pairing::tests::TestPair;
 use crate::pairing::tests::duplicates::Duplicates;
 use crate::pairing::tests::heirs::Heirs;
+use crate::pairing::tests::{TestPair, restated};
 use crate::rules::{Context, grouped};
 
-/// So many checks that are put in other words are a move to a style that cannot be read.
-const MIGRATION: usize = 3;
 /// So many checks of one file with no partner are more than any one failure explains.
 const OVERHAUL: usize = 8;
 
@@ -58,9 +56,9 @@ impl<'a, 'c> Traces<'a, 'c> {
     pub fn of_checks<'p>(&'p self, pair: &'p TestPair) -> impl Fn(&Check) -> bool + 'p {
         let moved = LazyCell::new(|| match pair.before {
             Some(test) if pair.after.is_none() && self.of_test(test) => {
-                deleted(pair).map(|check| &check.site).collect()
+                pair.deleted().map(|check| &check.site).collect()
             }
-            _ => self.heirs().moved(&deleted(pair).collect::<Vec<_>>()),
+            _ => self.heirs().moved(&pair.deleted().collect::<Vec<_>>()),
         });
         move |check| {
             check.row.as_ref().zip(pair.before).is_some_and(|(row, test)| self.of_row(test, row))
@@ -79,15 +77,7 @@ impl<'a, 'c> Traces<'a, 'c> {
     }
 
     fn restated(&self) -> &FxHashSet<&'a Site> {
-        self.restated.get_or_init(|| {
-            let of = |pair: &'a TestPair<'a>| self.heirs().restated(pair, &deleted(pair).collect::<Vec<_>>());
-            let all: Vec<(Vec<&Site>, bool)> = self.pairs.iter().map(of).collect();
-            let is_migration = all.iter().flat_map(|(sites, _)| sites).collect::<FxHashSet<_>>().len() >= MIGRATION;
-            all.into_iter()
-                .filter(|(_, checks_as_much)| is_migration || *checks_as_much)
-                .flat_map(|(sites, _)| sites)
-                .collect()
-        })
+        self.restated.get_or_init(|| restated::find(self.context.library, self.pairs))
     }
 
     /// Whether new code stands at this place, in a file that loses many checks and gains about as much as it loses.
@@ -116,8 +106,4 @@ impl<'a, 'c> Traces<'a, 'c> {
 
 fn is_unpaired(loss: &Loss) -> bool {
     matches!(loss.change, Change::Deleted | Change::Reworked)
-}
-
-fn deleted<'f>(pair: &TestPair<'f>) -> impl Iterator<Item = &'f Check> {
-    pair.losses.iter().filter(|loss| loss.change == Change::Deleted).map(|loss| loss.before)
 }
