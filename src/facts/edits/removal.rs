@@ -135,17 +135,18 @@ impl Edits<'_> {
             said.chain(script.as_deref())
                 .flat_map(words::parts)
                 .filter(|word| is_telling(word))
+                .map(singular)
                 .collect::<FxHashSet<String>>()
         });
         // Without imports to go by, only its words tie a test to the code.
         let shares_a_word = |facts: &FileFacts| {
             let removed =
                 code_lines(facts.file, Side::Before).map(|(_, line)| line).chain([path::stem(facts.file.path())]);
-            removed.flat_map(words::parts).any(|word| own.contains(&word))
+            removed.flat_map(words::parts).any(|word| own.contains(&singular(word)))
         };
         let is_named = |word: &&str| {
             let parts = words::parts(word);
-            parts.iter().filter(|part| own.contains(*part)).count() >= parts.len().clamp(1, 2)
+            parts.iter().filter(|part| own.contains(&singular(part.to_string()))).count() >= parts.len().clamp(1, 2)
         };
         // A function that also gains code may only be rewritten, unless the test speaks of what it loses.
         let is_reduced = |shrunk: &&Shrunk| {
@@ -262,6 +263,11 @@ impl Edits<'_> {
         { files }
             .any(|file| self.library.change.read(Side::After, &file).is_some_and(|text| words::occurs(word, &text)))
     }
+}
+
+fn singular(mut word: String) -> String {
+    word.truncate(word.trim_end_matches('s').len());
+    word
 }
 
 pub fn is_telling(word: &str) -> bool {

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::TestPair;
 use super::wording::{Counts, line_counts, surplus, text_of, word_counts};
+use super::{TestPair, title_words};
 use crate::change::Side;
 use crate::facts::edits;
 use crate::facts::tests::{Check, Test, TestKind};
+use crate::facts::words::Bag;
 use crate::facts::{FileFacts, Library, Memo, Site, is_touched};
 
 /// The share of its own words that a test keeps when it is written anew: alone, beside a change to its subject, and
@@ -19,6 +20,9 @@ use crate::facts::{FileFacts, Library, Memo, Site, is_touched};
 const KEPT: f32 = 0.6;
 const KEPT_BESIDE_EDIT: f32 = 0.4;
 const KEPT_IN_PLACE: f32 = 0.3;
+/// How alike the title and the code of a test that is edited in place stay.
+const SAME_TITLE: f32 = 0.5;
+const SAME_CODE: f32 = 0.55;
 /// Fewer checks than this have too few words to be followed by them.
 const MANY: usize = 3;
 /// A word that more tests gain than this leads to none of them.
@@ -28,6 +32,8 @@ pub struct Heirs<'a, 'c> {
     library: &'a Library<'c>,
     /// The tests that run and that gain something.
     sites: Vec<Site>,
+    /// Those among them that have no partner.
+    newcomers: Vec<Site>,
     /// For each word and each line, those that gain it.
     by_word: FxHashMap<u64, Vec<usize>>,
     by_line: FxHashMap<u64, Vec<usize>>,
@@ -38,8 +44,8 @@ pub struct Heirs<'a, 'c> {
 
 impl<'a, 'c> Heirs<'a, 'c> {
     pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
-        let (sites, by_word, by_line, old_files, gains) = Default::default();
-        let mut heirs = Self { library, sites, by_word, by_line, old_files, gains };
+        let (sites, newcomers, by_word, by_line, old_files, gains) = Default::default();
+        let mut heirs = Self { library, sites, newcomers, by_word, by_line, old_files, gains };
         let mut seen: FxHashSet<&Site> = FxHashSet::default();
         for pair in pairs {
             let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
@@ -74,6 +80,7 @@ impl<'a, 'c> Heirs<'a, 'c> {
             gained.for_each(|(key, _)| index.entry(key).or_default().push(self.sites.len()));
         }
         *self.gains.entry(site.path.clone()).or_default() += surplus(&word_counts(new), &word_counts(old));
+        self.newcomers.extend(old.is_empty().then(|| site.clone()));
         self.sites.push(site);
     }
 
@@ -85,6 +92,21 @@ impl<'a, 'c> Heirs<'a, 'c> {
             _ => KEPT,
         };
         self.share_kept(&site.path, &self.library.code(Side::Before, site)) >= needed
+    }
+
+    /// Whether the edit that takes a test's title away gives a new one to much the same code.
+    pub fn has_retitled(&self, test: &Test) -> bool {
+        let Some(file) = self.library.change.file(&test.site.path) else { return false };
+        let Some(hunk) = file.hunks().iter().find(|hunk| hunk.before.contains(&(test.site.first - 1))) else {
+            return false;
+        };
+        let (title, code) = (title_words(test.own_title()), Bag::of(&self.library.code(Side::Before, &test.site)));
+        let is_in_place = |site: &&Site| *site.path == *file.path() && hunk.after.contains(&(site.first - 1));
+        self.newcomers.iter().filter(is_in_place).take(MAX_HOLDERS).any(|site| {
+            let text = self.library.code(Side::After, site);
+            let head = title_words(text.lines().find(|line| line.contains('(')).unwrap_or(""));
+            title.share_in(&head) >= SAME_TITLE && code.similarity(&Bag::of(&text)) >= SAME_CODE
+        })
     }
 
     /// Whether the tests of a file gain about as much as these tests of it lose.

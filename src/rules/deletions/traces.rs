@@ -40,7 +40,7 @@ impl<'a, 'c> Traces<'a, 'c> {
     pub fn of_test(&self, test: &Test) -> bool {
         match &test.row {
             Some(row) => self.of_row(test, row) || self.rows().is_fed_otherwise(test, row),
-            None => self.of_code(test, &test.site),
+            None => self.of_code(test, &test.site) || self.heirs().has_retitled(test),
         }
     }
 
