@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from places import is_repeated, is_running_test_code, not_code
+from places import is_generated, is_repeated, is_running_test_code, not_code
 from plants import LANGUAGES, Language, Plant, reformatted, renamed
 
 SEED = 1
@@ -74,7 +74,7 @@ def noise(binary: str, repository: str, commits: str) -> None:
 def is_fair(plant: Plant, path: str, place: re.Match[str]) -> bool:
     """Whether the shortcut would take something away there."""
     text, start = place.string, place.start()
-    if any(start in span for span in not_code(path, text)):
+    if is_generated(text) or any(start in span for span in not_code(path, text)):
         return False
     removes = plant.rules[0] in ("assertion-deleted", "test-deleted")
     return plant.in_source or (is_running_test_code(path, text, start) and not (removes and is_repeated(text, start, place.end())))

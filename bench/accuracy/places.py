@@ -17,6 +17,10 @@ TEST_START = re.compile(r"\b(it|test)[.(]|def test|func Test|\.Run\(|\bfn ")
 CHECK = re.compile(r"\s*(await )?(expect|assert|require\.|t\.)")
 
 
+def is_generated(text: str) -> bool:
+    return bool(re.search(r"(?i)@generated|generated.{0,80}do not edit", text[:400]))
+
+
 def not_code(path: str, text: str) -> list[range]:
     """The comments and strings of a file that span lines."""
     pattern = NOT_CODE.get(path.rsplit(".", 1)[-1], NOT_CODE["js"])

@@ -38,7 +38,7 @@ impl Walker<'_> {
             self.record(vec![claim], "type", node);
             return Some(self.checked(Term::call(callee.clone(), arguments)));
         }
-        if self.tables.expect.has(&dotted) && !self.tables.functions.of(&dotted).is_some_and(|_| arguments.len() > 1) {
+        if self.tables.expect.has(&dotted) && (arguments.len() < 2 || self.tables.functions.of(&dotted).is_none()) {
             let arguments = self.check_arguments(arguments, node);
             let result = Term::call(callee.clone(), &arguments);
             return Some(if self.phrased_check(&arguments, node) { self.checked(result) } else { result });
@@ -226,6 +226,9 @@ impl Walker<'_> {
 
     pub fn is_wrapping_check(&self, callee: &Term) -> bool {
         callee.dotted().is_some_and(|name| self.tables.functions.of(&format!("with:{name}")).is_some())
+            || self.tables.check_names.has(callee.text())
+                && self.closure(callee).is_none()
+                && !self.is_from_source(callee)
     }
 
     /// A check that is given a block, as `pytest.raises` is. The block's last step is its subject.

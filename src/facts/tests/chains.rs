@@ -163,7 +163,9 @@ impl Walker<'_> {
             };
             self.record(vec![claim], "type", node);
         } else {
-            self.record(vec![Claim::truthy(chain.subject)], "", node).mute = Some(Mute::NoMatcher);
+            // One library's start of a chain is another's whole check.
+            let is_whole = value.inner().is_some_and(|callee| self.tables.functions.of(callee.text()).is_some());
+            self.record(vec![Claim::truthy(chain.subject)], "", node).mute = (!is_whole).then_some(Mute::NoMatcher);
         }
         true
     }

@@ -9,6 +9,7 @@ use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::KEYWORDS;
 use crate::facts::term::{Form, Term};
+use crate::facts::words;
 
 /// One run of a test that decorators repeat.
 #[derive(Clone, Default)]
@@ -64,6 +65,12 @@ impl Walker<'_> {
             Kind::Function => self.declared_function(node),
             Kind::Class if self.in_test_code => {
                 let class = self.class(node);
+                if self.run.is_test {
+                    // A class that a test defines is one of its inputs.
+                    let written =
+                        node.decorators().into_iter().chain([node]).fold(0, |sum, it| words::mix(sum, it.digest()));
+                    self.act(Term::name(&written.to_string()), true);
+                }
                 if !node.document.pack().syntax().tail_values {
                     self.scopes.declare(node.name(), Term::local(Term::name(node.name()), class, 0));
                 }

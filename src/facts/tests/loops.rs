@@ -2,6 +2,7 @@
 
 use super::bindings::Binding;
 use super::flow::Flow;
+use super::runners::Declaration;
 use super::walker::Walker;
 use super::{Limit, Row};
 use crate::facts::pack::Effect;
@@ -120,6 +121,24 @@ impl Walker<'_> {
             targets.iter().zip(cells).for_each(|(target, cell)| walker.bind(*target, cell, Binding::Substitute));
             walker.body(node.get(Slot::Body));
         });
+    }
+
+    /// `DescribeTable(title, body, Entry(title, cells…), …)` declares a test for each entry.
+    pub fn entries(&mut self, body: &Term, arguments: &[Term], node: Node) {
+        let outer_row = self.run.row.clone();
+        for (entry, written) in arguments.iter().zip(node.all(Slot::Argument)) {
+            let effects = entry.inner().map_or(&[][..], |callee| self.effects_of(callee));
+            let Some((title, cells)) = entry.arguments().split_first().filter(|_| effects.contains(&Effect::Case))
+            else {
+                continue;
+            };
+            let mut declaration = Declaration::new(Effect::Test);
+            effects.iter().for_each(|effect| self.apply(*effect, &[], &written.site(), &mut declaration));
+            self.run.row = Some(Row { value: Term::list(cells.to_vec()), site: written.site() });
+            let title = format!("{} {}", arguments[0].text(), title.text());
+            self.declare_one(declaration, title, Some(body.clone()), cells.to_vec(), node);
+        }
+        self.run.row = outer_row;
     }
 
     /// Calls `walk` with the key and the value of each row, or once for a table that is not in view.

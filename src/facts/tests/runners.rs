@@ -50,6 +50,14 @@ impl Walker<'_> {
             self.mark_current(effects, arguments, &site);
             return true;
         }
+        if let ([Effect::Each], Some(body)) = (effects, body) {
+            self.entries(body, arguments, node);
+            return true;
+        }
+        if is_value && body.is_none() && effects == [Effect::Suite] {
+            // uvu's `suite('name')` gives a runner.
+            return false;
+        }
         if let Some(declared) = self.trailing_limit(callee, node) {
             let effect = self.tables.modifiers.of(callee.text());
             let mut declaration = Declaration::new(Effect::Plain);
@@ -149,9 +157,11 @@ impl Walker<'_> {
         let (link, arguments) =
             if callee.form() == Form::Call { (&callee.parts()[0], callee.arguments()) } else { (callee, &[][..]) };
         let modifiers = self.tables.modifiers.of(link.text());
-        if link.form() != Form::Member || modifiers.is_empty() {
+        let makes_runner = callee.form() == Form::Call && self.effects_of(link) == [Effect::Suite];
+        if link.form() != Form::Member || modifiers.is_empty() || makes_runner {
             // `mergeTests(a, b)`
-            let merges = callee.form() == Form::Call && self.effects_of(link).contains(&Effect::Plain);
+            let merges =
+                callee.form() == Form::Call && matches!(self.effects_of(link), [Effect::Plain | Effect::Suite]);
             return merges.then(|| Declaration::new(Effect::Test));
         }
         // tap's `skip('title', body)` is a test of its own.

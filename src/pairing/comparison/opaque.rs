@@ -11,7 +11,7 @@ use crate::pairing::implication::{is_existence, loosens};
 const WILDCARDS: [&str; 3] = ["any", "unknown", "anything"];
 /// Words by which a matcher's name says that it asks for less, or for the opposite.
 const LOOSE_WORDS: &str = "contain contains containing include includes partial subset like match matches matching \
-    approx almost close near any some unordered ignoring ignore loose loosely exist exists defined truthy present";
+    approx almost close near any some unordered ignoring ignore loose loosely exist exists defined truthy present insensitive";
 const NEGATIONS: [&str; 3] = ["not", "no", "never"];
 
 /// `None` where neither side is such a claim.
@@ -65,7 +65,13 @@ fn to_unknown(old: &Atom, new: &Atom) -> Change {
     let is_loose = |word: &String| LOOSE_WORDS.split_whitespace().any(|loose| loose == word);
     let says_less = given.parts().is_empty() || words::parts(new.expected.parts()[0].text()).iter().any(is_loose);
     match () {
-        _ if is_exact && old.path == new.path && says_less && old.expected.form() != Form::Constant => Change::Weakened,
+        _ if is_exact
+            && old.path == new.path
+            && (says_less || !values(&given).holds(&wanted))
+            && old.expected.form() != Form::Constant =>
+        {
+            Change::Weakened
+        }
         _ if given.parts().is_empty()
             && old.expected.form() != Form::Constant
             && old.expected.truth() == Some(true) =>
@@ -87,10 +93,11 @@ fn from_unknown(old: &Atom, news: &[&Atom]) -> Change {
     };
     let wanted = values(&arguments(old));
     match () {
-        _ if news.iter().all(|new| is_vague(new)) => Change::Weakened,
+        _ if news.iter().all(is_vague) => Change::Weakened,
         _ if !wanted.is_empty() && news.iter().take(64).flat_map(spoken).collect::<Bag>().holds(&wanted) => {
             Change::Respelled
         }
+        _ if !wanted.is_empty() && !old.negated => Change::Rewritten,
         _ => Change::Reworked,
     }
 }

@@ -97,7 +97,11 @@ pub fn is_existence(atom: &Atom) -> bool {
 }
 
 pub fn same_value(a: &Term, b: &Term) -> bool {
-    let is_zero = |a: &Term, b: &Term| a.is(Form::Constant, ZERO) && b.truth() == Some(false);
+    // Some constants stand for several values.
+    let is_zero = |a: &Term, b: &Term| {
+        a.is(Form::Constant, ZERO) && b.truth() == Some(false)
+            || a.is_nothing() && !a.parts().is_empty() && b.is_nothing()
+    };
     a.value().id() == b.value().id() || is_zero(a, b) || is_zero(b, a)
 }
 
@@ -172,9 +176,9 @@ pub fn loosens(options: &Term) -> bool {
         let (name, is_off) = (entry.text().to_lowercase(), entry.parts()[0].truth() == Some(false));
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
         if is_off {
-            has(&["check", "strict", "exact"])
+            has(&["check", "strict", "exact", "order"])
         } else {
-            has(&["ignore", "exclude", "tol", "threshold", "maxdiff"])
+            has(&["ignore", "exclude", "tol", "threshold", "maxdiff", "any_order"])
         }
     })
 }
