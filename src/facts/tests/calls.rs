@@ -43,6 +43,9 @@ impl Walker<'_> {
     }
 
     pub fn call(&mut self, node: Node) -> Term {
+        if self.macro_items(node) {
+            return Term::constant("undefined");
+        }
         let first_check = self.run.test.checks.len();
         let callee = self.value_in(node, Slot::Callee);
         if callee.form() == Form::Name && self.tables.calls.of(callee.text()) == [Effect::List] {
@@ -52,6 +55,9 @@ impl Walker<'_> {
         let arguments = self.arguments(node);
         if self.macro_test(node, &arguments) || self.runner_call(&callee, &arguments, node) {
             return Term::constant("undefined");
+        }
+        if self.run.is_test && self.tables.macro_definition.is_some() {
+            self.macro_blocks(node);
         }
         if let Some(result) = self.assertion(&callee, &arguments, node) {
             return result;

@@ -7,7 +7,7 @@ use super::{Check, Mute, Test};
 use crate::facts::claim::{Atom, Claim, Relation};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::{THROWN, Term};
+use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words;
 
 impl Walker<'_> {
@@ -16,7 +16,17 @@ impl Walker<'_> {
         let (first_check, depth) = (self.run.test.checks.len(), self.run.guards.len());
         let outer = self.run.trying;
         self.run.trying = if handlers.is_empty() { outer } else { Some(depth) };
+        let first_action = self.run.test.actions.len();
         let flow = self.body(node.get(Slot::Body));
+        // A body that only reads a field is tried for that.
+        if let Some(read) = self
+            .run
+            .last_value
+            .take()
+            .filter(|it| it.form() == Form::Member && self.run.test.actions.len() == first_action)
+        {
+            self.act(read, true);
+        }
         let (tried, attempted) = (first_check..self.run.test.checks.len(), self.last_action());
         node.all(Slot::Body)
             .skip(1)

@@ -1,5 +1,6 @@
 //! Macros that make tests, and the tests and checks that stand in a macro's definition.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::runners::Declaration;
@@ -34,6 +35,34 @@ impl Walker<'_> {
         true
     }
 
+    pub fn names_macro(&self, name: Node) -> bool {
+        self.tables.macro_definition.is_some()
+            && name.slot() == Slot::Callee
+            && (name.document.text[name.bytes().end..].starts_with('!')
+                || name.ancestors().nth(1).is_some_and(|holder| holder.kind() == Kind::Decorator))
+    }
+
+    /// Declares the tests in a call such as `proptest! { #[test] fn … }`. False if it is no such call.
+    pub fn macro_items(&mut self, call: Node) -> bool {
+        let is_possible = !self.run.is_test && self.tables.macro_definition.is_some() && call.text().ends_with('}');
+        let open = is_possible.then(|| call.text().find('{').filter(|_| call.text().contains("#[test"))).flatten();
+        let items = open.and_then(|open| parsed(call.document, call.bytes().start + open..call.bytes().end));
+        items.map(|items| self.block(&items.root().statements())).is_some()
+    }
+
+    /// Walks the blocks of code that a macro in a test is given, where they hold checks.
+    pub fn macro_blocks(&mut self, holder: Node) {
+        for tokens in holder.children().filter(|it| it.kind() == Kind::Tokens && it.text().contains("assert")) {
+            let is_block = tokens.text().starts_with('{') && self.has_steps();
+            match is_block.then(|| parsed(tokens.document, tokens.bytes())).flatten().filter(|code| !code.has_errors) {
+                Some(code) => {
+                    _ = self.scoped(Some(self.scopes.current), |walker| walker.block(&code.root().statements()))
+                }
+                None => self.macro_blocks(tokens),
+            }
+        }
+    }
+
     /// Walks each edited rule of a macro as if it stood there once.
     pub fn macro_rules(&mut self, is_touched: &dyn Fn(&Site) -> bool) {
         let Some(keyword) = self.tables.macro_definition.as_deref().filter(|it| self.document.text.contains(it)) else {
@@ -51,12 +80,7 @@ impl Walker<'_> {
     }
 
     fn macro_rule(&mut self, name: &str, body: Node) {
-        let Some(inside) = body.text().get(1..body.text().len().saturating_sub(1)) else { return };
-        // It keeps its lines and its offsets, so that findings point into the definition.
-        let above = &self.document.text[..=body.bytes().start];
-        let blank: String = above.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
-        let code: Arc<str> = Arc::from(blank + &as_plain_code(inside));
-        let Ok(rule) = Document::parse(&self.document.path, &code, self.document.grammar) else { return };
+        let Some(rule) = parsed(body.document, body.bytes()) else { return };
         let (statements, outer) = (rule.root().statements(), std::mem::replace(&mut self.in_test_code, true));
         if rule.root().children().any(|item| item.kind() == Kind::Function) {
             self.scoped(Some(0), |walker| {
@@ -74,7 +98,14 @@ impl Walker<'_> {
     }
 }
 
-/// A rule's body with each `$name` as a plain name, and each `$(…)*` repeated once. Its length is kept.
+/// What stands between a pair of brackets, as code. It keeps its lines, so that findings point to it.
+fn parsed(document: &Document, brackets: Range<usize>) -> Option<Arc<Document>> {
+    let inside = document.text.get(brackets.start + 1..brackets.end.saturating_sub(1))?;
+    let code = "\n".repeat(document.line_of(brackets.start) as usize - 1) + &as_plain_code(inside);
+    Document::parse(&document.path, &Arc::from(code), document.grammar).ok()
+}
+
+/// A rule's body with each `$name` as a plain name, and each `$(…)*` repeated once.
 fn as_plain_code(body: &str) -> String {
     let mut code: Vec<u8> = body.as_bytes().to_vec();
     // For each open bracket, whether it starts a repetition.

@@ -29,6 +29,10 @@ impl Walker<'_> {
 
     fn evaluate(&mut self, node: Node) -> Term {
         match node.kind() {
+            // A function or a variable hides no macro or attribute of its name.
+            Kind::Name if self.names_macro(node) => Some(self.lookup(node.text()))
+                .filter(|it| it.written().is_none() && it.form() != Form::Closure)
+                .unwrap_or_else(|| Term::name(node.text())),
             Kind::Name | Kind::Shorthand => self.lookup(node.text()),
             Kind::Text => self.string(node),
             Kind::Markup => Term::string(&words::of(node.text()).collect::<Vec<_>>().join(" ")),
@@ -235,6 +239,10 @@ impl Walker<'_> {
         named.map(|fields| fields.parts().iter().map(|field| field.text().to_owned()).collect()).unwrap_or_default()
     }
 
+    fn is_context_method(&self, name: &str) -> bool {
+        self.tables.asserts.of(name).is_some() || !self.tables.calls.of(&format!("{CONTEXT}.{name}")).is_empty()
+    }
+
     pub fn member(&mut self, owner: &Term, key: &str) -> Term {
         if key.starts_with(char::is_uppercase)
             && matches!(owner.form(), Form::Name | Form::Import | Form::Member)
@@ -252,6 +260,10 @@ impl Walker<'_> {
         }
         let (scope, outside) = match self.closure(owner) {
             Some(Closure::Object { scope, outside }) => (*scope, outside.clone()),
+            // Methods of the file's other types share one scope, and may be named like those of the context.
+            _ if owner.is(Form::Name, CONTEXT) && self.tables.package_scope && self.is_context_method(key) => {
+                return owner.member(key);
+            }
             _ if owner.is(Form::Name, CONTEXT) => (self.scopes.current, owner.clone()),
             // A value of a type that the tests declare themselves.
             _ if owner.form() == Form::Map
