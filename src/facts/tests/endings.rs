@@ -1,6 +1,6 @@
 //! Callbacks by which a test says that it is over, so that nobody has to await it.
 
-use super::walker::{Closure, Place, Walker};
+use super::walker::{Closure, Walker};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::term::{CONTEXT, Form, Term};
 use crate::facts::words;
@@ -29,9 +29,10 @@ impl Walker<'_> {
     pub fn ends_only_after(&self, check: Node) -> bool {
         let block = check.ancestors().find(|holder| matches!(holder.kind(), Kind::Block | Kind::Function));
         let last = block.and_then(|block| block.children().last()).filter(|last| last.index != check.index);
-        let name = last.map_or("", Node::called_name);
-        let is_said_once = |test: &Place| words::find(name, test.node().text()).count() == 2;
-        self.run.callbacks > 0 && is_completion(name) && self.stack.first().is_some_and(is_said_once)
+        // `done()`, or `finish(done)`
+        let call = last.filter(|last| self.run.callbacks > 0 && last.kind() == Kind::Call);
+        let name = call.into_iter().flat_map(Node::children).map(Node::text).find(|name| is_completion(name));
+        name.zip(self.stack.first()).is_some_and(|(name, test)| words::find(name, test.node().text()).count() == 2)
     }
 
     /// A chain that ends in the test's `done` callback needs no `await`.
