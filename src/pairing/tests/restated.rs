@@ -65,11 +65,14 @@ fn in_test<'f>(library: &Library, new_helpers: &[&str], pair: &TestPair, lost: &
         if check.matcher == "fail" && check.claims.iter().all(|claim| claim.relation == Relation::Other) {
             return FAILING.iter().map(|word| words::hash(word)).any(|word| count(&new, word) > count(&old, word));
         }
-        let mut own: Vec<u64> = word_counts(&code).into_keys().collect();
+        let in_check = word_counts(&code);
+        let mut own: Vec<u64> = in_check.keys().copied().collect();
         if own.iter().any(|word| meant.iter().any(|it| it == *word)) {
             own.retain(|word| meant.iter().any(|it| it == *word));
         }
-        let kept: f32 = own.iter().map(|word| (count(&new, *word) / count(&old, *word).max(1.0)).min(1.0)).sum();
+        let missing =
+            |word: &u64| ((count(&old, *word) - count(&new, *word)) / count(&in_check, *word)).clamp(0.0, 1.0);
+        let kept: f32 = own.iter().map(|word| 1.0 - missing(word)).sum();
         !own.is_empty() && kept >= RESTATED * own.len() as f32 && !new_text.contains(code.trim())
     };
     (
