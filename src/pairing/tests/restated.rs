@@ -55,6 +55,10 @@ fn in_test<'f>(library: &Library, new_helpers: &[&str], pair: &TestPair, lost: &
         parts.filter(|part| CHECKING.contains(&part.as_str())).count()
     };
     let is_restated = |check: &&&Check| {
+        // The words of a helper's or a hook's check are not among the test's.
+        if check.site.path != before.site.path || !(before.site.first..=before.site.last).contains(&check.site.first) {
+            return false;
+        }
         let code = library.code(Side::Before, &check.site);
         // A failure's message is no part of what is checked.
         let terms = check.claims.iter().flat_map(|claim| [&claim.subject, &claim.expected]);
