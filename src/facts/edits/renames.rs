@@ -34,6 +34,10 @@ pub fn find<'f>(files: &[&'f FileFacts<'f>], is_removed: impl Fn(&str) -> bool) 
     }
     // Where its definition goes and no other comes, the callers have only turned to something else.
     swaps.retain(|(old, new)| !defined[0].contains(old) || defined[1].contains(new));
+    // A word that takes the place of several is new behaviour, and no new name.
+    let firsts: FxHashMap<&str, &str> = swaps.iter().map(|(old, new)| (*new, *old)).collect();
+    let shared: FxHashSet<&str> = swaps.iter().filter(|(old, new)| firsts[new] != *old).map(|(_, new)| *new).collect();
+    swaps.retain(|(_, new)| !shared.contains(new));
     swaps
 }
 

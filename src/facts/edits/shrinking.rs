@@ -52,8 +52,9 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
         let gained: i32 = balance.values().filter(|count| **count < 0).map(|count| -count).sum();
         let shrinks = lost > 0 && gained as f32 <= lost as f32 * NEW_WORDS;
         let throws_less = RAISING.iter().any(|word| balance.get(word).is_some_and(|count| *count > 0) && is_lost(word));
-        let lost_words: Vec<&str> = balance.iter().filter(|(_, count)| **count > 0).map(|(word, _)| *word).collect();
-        let is_smaller = balance.values().sum::<i32>() > 0 && lost > 0;
+        let lost_words: Vec<&str> =
+            balance.iter().filter(|(word, count)| **count > 0 && is_lost(word)).map(|(word, _)| *word).collect();
+        let is_smaller = lost > gained;
         let lost_words = if is_smaller { lost_words } else { Vec::new() };
         let shrunk = Shrunk { facts, owner, function, is_plainly_smaller: shrinks, throws_less, lost_words };
         (is_smaller || shrinks || throws_less).then_some(shrunk)

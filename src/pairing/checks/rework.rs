@@ -84,7 +84,10 @@ impl<'f> Settling<'_, 'f> {
 
 impl<'s, 'f> Rework<'s, 'f> {
     fn new(settling: &'s Settling<'s, 'f>, after: &'f Test, lost: &[&Check]) -> Self {
-        let is_real = |new: &&Check| new.is_live() && !new.claims.iter().any(|claim| claim.subject.is_literal());
+        let is_real = |new: &&Check| {
+            new.is_live()
+                && !new.claims.iter().any(|claim| claim.subject.is_literal() || claim.relation == Relation::AnyOf)
+        };
         let fresh = || settling.comparison.fresh.iter().copied().filter(is_real);
         let free = fresh().filter(|new| !settling.used.contains(&(*new as _))).take(4 * MAX_TRIED);
         let only_flags_are_lost = !lost.is_empty() && lost.iter().all(|old| is_flag(old));

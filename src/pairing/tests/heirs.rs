@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::TestPair;
 use super::wording::{Counts, line_counts, surplus, text_of, word_counts};
-use super::{TestPair, title_words};
 use crate::change::Side;
 use crate::facts::edits;
+use crate::facts::term::Term;
 use crate::facts::tests::{Check, Test, TestKind};
-use crate::facts::words::Bag;
+use crate::facts::words::{self, Bag};
 use crate::facts::{FileFacts, Library, Memo, Site, is_touched};
 
 /// The share of its own words that a test keeps when it is written anew: alone, beside a change to its subject, and
@@ -20,20 +21,16 @@ use crate::facts::{FileFacts, Library, Memo, Site, is_touched};
 const KEPT: f32 = 0.6;
 const KEPT_BESIDE_EDIT: f32 = 0.4;
 const KEPT_IN_PLACE: f32 = 0.3;
-/// How alike the title and the code of a test that is edited in place stay.
-const SAME_TITLE: f32 = 0.5;
-const SAME_CODE: f32 = 0.55;
 /// Fewer checks than this have too few words to be followed by them.
 const MANY: usize = 3;
 /// A word that more tests gain than this leads to none of them.
 const MAX_HOLDERS: usize = 200;
+const MAX_FILES: usize = 20;
 
 pub struct Heirs<'a, 'c> {
     library: &'a Library<'c>,
     /// The tests that run and that gain something.
     sites: Vec<Site>,
-    /// Those among them that have no partner.
-    newcomers: Vec<Site>,
     /// For each word and each line, those that gain it.
     by_word: FxHashMap<u64, Vec<usize>>,
     by_line: FxHashMap<u64, Vec<usize>>,
@@ -44,8 +41,8 @@ pub struct Heirs<'a, 'c> {
 
 impl<'a, 'c> Heirs<'a, 'c> {
     pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
-        let (sites, newcomers, by_word, by_line, old_files, gains) = Default::default();
-        let mut heirs = Self { library, sites, newcomers, by_word, by_line, old_files, gains };
+        let (sites, by_word, by_line, old_files, gains) = Default::default();
+        let mut heirs = Self { library, sites, by_word, by_line, old_files, gains };
         let mut seen: FxHashSet<&Site> = FxHashSet::default();
         for pair in pairs {
             let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
@@ -80,7 +77,6 @@ impl<'a, 'c> Heirs<'a, 'c> {
             gained.for_each(|(key, _)| index.entry(key).or_default().push(self.sites.len()));
         }
         *self.gains.entry(site.path.clone()).or_default() += surplus(&word_counts(new), &word_counts(old));
-        self.newcomers.extend(old.is_empty().then(|| site.clone()));
         self.sites.push(site);
     }
 
@@ -94,19 +90,29 @@ impl<'a, 'c> Heirs<'a, 'c> {
         self.share_kept(&site.path, &self.library.code(Side::Before, site)) >= needed
     }
 
-    /// Whether the edit that takes a test's title away gives a new one to much the same code.
-    pub fn has_retitled(&self, test: &Test) -> bool {
-        let Some(file) = self.library.change.file(&test.site.path) else { return false };
-        let Some(hunk) = file.hunks().iter().find(|hunk| hunk.before.contains(&(test.site.first - 1))) else {
-            return false;
-        };
-        let (title, code) = (title_words(test.own_title()), Bag::of(&self.library.code(Side::Before, &test.site)));
-        let is_in_place = |site: &&Site| *site.path == *file.path() && hunk.after.contains(&(site.first - 1));
-        self.newcomers.iter().filter(is_in_place).take(MAX_HOLDERS).any(|site| {
-            let text = self.library.code(Side::After, site);
-            let head = title_words(text.lines().find(|line| line.contains('(')).unwrap_or(""));
-            title.share_in(&head) >= SAME_TITLE && code.similarity(&Bag::of(&text)) >= SAME_CODE
-        })
+    /// Whether one of the tests that gain something has every input and expected value that these checks spell out.
+    /// An easier test shares most words with the one that it pushes out, but not those.
+    pub fn keep_values(&self, test: &Test, site: &Site, checks: &[&Check]) -> bool {
+        let written = Bag::of(&self.library.code(Side::Before, site));
+        let sides = checks.iter().flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
+        let literals = sides
+            .chain(test.actions.iter().skip(test.hook_actions).map(|action| &action.term))
+            .take(MAX_HOLDERS)
+            .flat_map(Term::leaves)
+            .filter(|leaf| leaf.is_literal() && leaf.parts().is_empty());
+        let spelled = |word: &u64| written.holds(&Bag::from_iter([*word]));
+        let values: Bag = literals.flat_map(|leaf| words::of(leaf.text())).map(words::hash).filter(spelled).collect();
+        let own_file = self.library.change.file(&site.path).map_or(&*site.path, |file| file.path());
+        let (beside, mut elsewhere): (Vec<&Site>, Vec<&Site>) =
+            self.sites.iter().partition(|heir| *heir.path == *own_file);
+        // In another file, the set-up may have gone to a hook.
+        elsewhere.dedup_by_key(|heir| heir.path.clone());
+        let files =
+            elsewhere.iter().take(MAX_FILES).filter_map(|heir| self.library.change.read(Side::After, &heir.path));
+        beside.iter().take(MAX_HOLDERS).any(|heir| Bag::of(&self.library.code(Side::After, heir)).holds(&values)) || {
+            files
+        }
+        .any(|text| Bag::of(&text).holds(&values))
     }
 
     /// Whether the tests of a file gain about as much as these tests of it lose.

@@ -12,6 +12,7 @@ use super::checks::{self, Change, Comparison, Loss};
 use super::matching::Matching;
 use super::survivors::Survivors;
 use crate::change::Side;
+use crate::facts::claim::Claim;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::{self, Bag, mix};
@@ -140,9 +141,14 @@ struct Profile<'f> {
     /// The values that it checks, and the checks as written.
     roots: Bag,
     spellings: Bag,
+    /// Its checks that hold their own input, and all that it writes out.
+    claims: Bag,
+    verdicts: Bag,
     actions: Bag,
     words: Bag,
     expected: Bag,
+    /// The literals that go into it.
+    inputs: Bag,
     /// The expected values that are too particular to recur by chance.
     distinctive: Bag,
 }
@@ -154,6 +160,7 @@ impl<'f> Profile<'f> {
         let subjects =
             || own_checks().flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
         let terms = subjects().chain(test.actions.iter().rev().take(64).map(|action| &action.term));
+        let has_input = |claim: &Claim| claim.subject.leaves().any(Term::is_literal);
         Self {
             placed: *placed,
             title: title_words(test.own_title()),
@@ -165,6 +172,17 @@ impl<'f> Profile<'f> {
                 })
                 .map(|leaf| words::digest(leaf.text()))
                 .collect(),
+            inputs: (own_checks().flat_map(|check| &check.claims).map(|claim| &claim.subject))
+                .chain(test.actions.iter().skip(test.hook_actions).take(64).map(|action| &action.term))
+                .flat_map(Term::leaves)
+                .filter(|leaf| leaf.is_literal())
+                .map(Term::id)
+                .collect(),
+            claims: own_checks()
+                .filter(|check| !check.is_implicit && check.claims.iter().any(has_input))
+                .map(|check| check.id)
+                .collect(),
+            verdicts: own_checks().filter(|check| !check.is_implicit).map(|check| check.spelling).collect(),
             spellings: own_checks().map(|check| check.spelling).collect(),
             actions: test.actions.iter().filter(|action| !action.is_named).map(|action| action.term.id()).collect(),
             words: terms.flat_map(Term::leaves).map(|leaf| words::hash(leaf.text())).collect(),
@@ -221,6 +239,13 @@ impl<'f> Profile<'f> {
                 .then_some(f32::from(same_input) + alike + self.likeness(other));
         }
         let title = if same_title { 1.0 } else { self.title.similarity(&other.title) };
+        // With another title and other inputs it is another test, unless the title and the verdict stay much the same.
+        let has_other_inputs = self.inputs.share_in(&other.inputs) < 1.0 && other.inputs.share_in(&self.inputs) < 1.0;
+        let keeps_verdict =
+            title >= 0.5 && self.verdicts.shared(&other.verdicts) + self.distinctive.shared(&other.distinctive) > 0;
+        if !same_title && has_other_inputs && self.claims.shared(&other.claims) == 0 && !keeps_verdict {
+            return None;
+        }
         let same_suite = same_file && old.title[..old.title.len() - 1] == new.title[..new.title.len() - 1];
         let nearness = match (same_file, same_title) {
             (true, true) => 0.15,

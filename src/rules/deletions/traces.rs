@@ -6,19 +6,22 @@ use rustc_hash::FxHashSet;
 
 use super::rows::Rows;
 use crate::facts::Site;
-use crate::facts::tests::{Check, Row, Test};
+use crate::facts::tests::{Check, Row, Test, TestKind};
 use crate::pairing::checks::{Change, Loss};
 use crate::pairing::tests::duplicates::Duplicates;
 use crate::pairing::tests::heirs::Heirs;
 use crate::pairing::tests::{TestPair, restated};
 use crate::rules::{Context, grouped};
 
+/// So many tests that all leave their words to others were rewritten, whatever became of their values.
+const MANY_TESTS: usize = 3;
 /// So many checks of one file with no partner are more than any one failure explains.
 const OVERHAUL: usize = 8;
 
 pub struct Traces<'a, 'c> {
     context: &'a Context<'c>,
     pairs: &'a [TestPair<'a>],
+    loses_many_tests: bool,
     duplicates: OnceCell<Duplicates<'a, 'c>>,
     heirs: OnceCell<Heirs<'a, 'c>>,
     rows: OnceCell<Rows<'a, 'c>>,
@@ -29,7 +32,10 @@ pub struct Traces<'a, 'c> {
 impl<'a, 'c> Traces<'a, 'c> {
     pub fn new(context: &'a Context<'c>, pairs: &'a [TestPair<'a>]) -> Self {
         let (duplicates, heirs, rows, restated, overhauled) = Default::default();
-        Self { context, pairs, duplicates, heirs, rows, restated, overhauled }
+        let gone =
+            pairs.iter().filter(|pair| pair.after.is_none() && !pair.losses.is_empty()).filter_map(|pair| pair.before);
+        let loses_many_tests = gone.filter(|test| test.kind == TestKind::Test).nth(MANY_TESTS - 1).is_some();
+        Self { context, pairs, loses_many_tests, duplicates, heirs, rows, restated, overhauled }
     }
 
     pub fn is_duplicate(&self, pair: &TestPair, loss: &Loss) -> bool {
@@ -40,7 +46,7 @@ impl<'a, 'c> Traces<'a, 'c> {
     pub fn of_test(&self, test: &Test) -> bool {
         match &test.row {
             Some(row) => self.of_row(test, row) || self.rows().is_fed_otherwise(test, row),
-            None => self.of_code(test, &test.site) || self.heirs().has_retitled(test),
+            None => self.of_code(test, &test.site),
         }
     }
 
@@ -49,7 +55,14 @@ impl<'a, 'c> Traces<'a, 'c> {
     }
 
     fn of_code(&self, test: &Test, site: &Site) -> bool {
-        self.heirs().has_rewrite_of(site, self.context.edits.could_explain(test)) || self.is_in_overhaul(site)
+        let is_for_site = |check: &&Check| {
+            !check.is_from_hook && check.row.as_ref().is_none_or(|row| *site == test.site || row.site == *site)
+        };
+        let keeps_values =
+            || self.heirs().keep_values(test, site, &test.checks.iter().filter(is_for_site).collect::<Vec<_>>());
+        self.heirs().has_rewrite_of(site, self.context.edits.could_explain(test))
+            && (self.loses_many_tests || keeps_values())
+            || self.is_in_overhaul(site)
     }
 
     /// The same for each deleted check of a test.
