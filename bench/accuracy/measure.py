@@ -108,11 +108,14 @@ def plant_all(scratch: Scratch, language: Language) -> None:
         if place is None:
             continue
         path, text, line = place
+        others = [source for source in sorted(sources) if source != path]
+        if setting == "source edit" and not others:
+            continue
         files: dict[str, str | None] = {path: reformatted(path, text) if setting == "reformat" else text}
         if setting == "rename":
             files = {path: None, renamed(path): text}
         if setting == "source edit":
-            source = rng.choice([source for source in sorted(sources) if source != path])
+            source = rng.choice(others)
             files[source] = sources[source] + language.new_function
         # Beside a change to the source, an edited value is a warning by design.
         may_warn = plant.rules == ("expectation-rewritten",) and setting in ("source edit", "rename")

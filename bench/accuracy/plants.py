@@ -78,7 +78,7 @@ PY_START = r"^([ ]*)(def test_\w+\(.*:\n)"
 PY_CHECK = rf"^([ ]+)(assert (?:[^()\[\]{{}}\n\\]|\({ARGS}\)|\[[^\[\]\n]*\])+)\n"
 PYTHON = Language(
     r"(^|/)test_\w+\.py$",
-    r"^(src|httpx)/.*\.py$",
+    r"^(?!.*(test|docs?/|examples?/|scripts/|bench)).+/.*\.py$",
     "\n\ndef clamp_level(level):\n    return max(0, min(level, 9))\n",
     [
         Plant("skip", SKIPPED, PY_START, r'\1@pytest.mark.skip(reason="later")\n\1\2'),
