@@ -42,13 +42,13 @@ class Scratch:
 
     def judge(self, parent: str, files: dict[str, str | None]) -> list[Finding]:
         """The findings of a commit that writes these files, or with None deletes them."""
-        stream = b"commit refs/heads/scratch\ncommitter dev <dev@example.com> 1700000000 +0000\ndata 0\n"
+        stream = b"commit refs/measure/scratch\ncommitter dev <dev@example.com> 1700000000 +0000\ndata 0\n"
         stream += f"from {self.git('rev-parse', parent)}".encode()
         for path, text in files.items():
             data = (text or "").encode()
             stream += f"D {path}\n".encode() if text is None else f"M 100644 inline {path}\ndata {len(data)}\n".encode() + data
         self.git("fast-import", "--quiet", "--force", stdin=stream)
-        command = [self.binary, "-C", self.folder, "check", "--format", "json", "scratch"]
+        command = [self.binary, "-C", self.folder, "check", "--format", "json", "refs/measure/scratch"]
         done = subprocess.run(command, capture_output=True, check=False)
         if done.returncode not in (0, 1):
             sys.exit(f"unhush failed on {list(files)}: {done.stderr.decode()}")

@@ -18,7 +18,7 @@ pub mod term;
 pub mod tests;
 pub mod words;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -27,7 +27,7 @@ use markers::{Marker, ProjectRules};
 use pack::Grammar;
 use reading::{Declarations, Reading};
 use roles::{Role, Roles};
-use syntax::outline::Lines;
+use syntax::outline::{Lines, Outline};
 use syntax::plain_tests::Deferred;
 use syntax::{Document, Refusal};
 use tests::{Test, TestKind};
@@ -56,6 +56,7 @@ pub struct FileFacts<'c> {
     pub refusal: Option<(String, bool)>,
     /// The new tests that are not parsed yet.
     deferred: Vec<Deferred>,
+    inline_tests: [OnceLock<Vec<Lines>>; 2],
 }
 
 #[derive(Default)]
@@ -70,6 +71,17 @@ impl FileFacts<'_> {
             Side::Before => &self.before,
             Side::After => &self.after,
         }
+    }
+
+    /// Whether a line, counted from 0, is test code in a file of source.
+    fn is_inline_test(&self, side: Side, line: usize) -> bool {
+        let tests = self.inline_tests[side as usize].get_or_init(|| {
+            let (text, grammar) = (self.file.text(side), pack::grammar_of(self.file.path()));
+            let syntax =
+                grammar.filter(|it| it.pack.syntax().starts.inline_tests.is_some() && may_hold_tests(text, it));
+            syntax.map(|it| Outline::new(text, it.pack.syntax()).inline_tests()).unwrap_or_default()
+        });
+        tests.get(tests.partition_point(|test| test.end <= line)).is_some_and(|test| test.contains(&line))
     }
 }
 
@@ -114,6 +126,7 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
         after: SideFacts::default(),
         refusal: None,
         deferred: Vec::new(),
+        inline_tests: Default::default(),
     };
     if role == Role::Test && roles::is_other_language(file.path()) {
         facts.refusal = Some(("not analysed: there is no rule pack for its language".to_owned(), false));

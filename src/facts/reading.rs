@@ -144,6 +144,9 @@ pub fn only_tests(
     let is_wanted = |lines: &Lines| is_wanted(lines, outline.text_of(lines));
     let statements = fold::statements(&outline, outline.all(), &|span| is_wanted(&span.lines), 0);
     let mut folds: Vec<Lines> = Vec::new();
+    if declarations == Declarations::Used && !fold::has_wanted(&statements, &is_wanted) {
+        return outline.parse_without(&[outline.all()], path, grammar);
+    }
     fold::unwanted_tests(&statements, &is_wanted, &mut folds);
     if declarations == Declarations::Used {
         // The source around inline tests is not walked.

@@ -2,6 +2,8 @@
 
 use std::hash::BuildHasher;
 
+use compact_str::CompactString;
+
 /// The identifiers, numbers and prose words of a text.
 pub fn of(text: &str) -> impl Iterator<Item = &str> + Clone {
     let mut at = 0;
@@ -35,8 +37,12 @@ pub fn written_parts(text: &str) -> impl Iterator<Item = &str> {
 
 /// The hash of each of [`parts`].
 pub fn part_hashes(text: &str) -> impl Iterator<Item = u64> {
-    let is_lower = |part: &str| part.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-    written_parts(text).map(move |part| if is_lower(part) { hash(part) } else { hash(&part.to_lowercase()) })
+    written_parts(text).map(|part| hash(&lower_case(part)))
+}
+
+/// A short word takes no allocation.
+pub fn lower_case(word: &str) -> CompactString {
+    CompactString::from_str_to_lowercase(word)
 }
 
 pub fn occurs(word: &str, text: &str) -> bool {
@@ -120,12 +126,22 @@ impl Bag {
         self.0.is_empty()
     }
 
+    pub fn has(&self, hash: u64) -> bool {
+        self.0.binary_search(&hash).is_ok()
+    }
+
     pub fn holds(&self, other: &Self) -> bool {
-        other.iter().all(|hash| self.0.binary_search(&hash).is_ok())
+        other.iter().all(|hash| self.has(hash))
+    }
+
+    /// Whether a text has all these words.
+    pub fn is_all_in(&self, text: &str) -> bool {
+        let held: Self = of(text).map(hash).filter(|word| self.has(*word)).collect();
+        held.len() == self.len()
     }
 
     pub fn shared(&self, other: &Self) -> usize {
-        self.iter().filter(|hash| other.0.binary_search(hash).is_ok()).count()
+        self.iter().filter(|hash| other.has(*hash)).count()
     }
 
     /// From 0, with nothing in common, to 1. Two empty bags give 0.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::checks::Comparison;
-use super::tests::{partners, title_words};
+use super::tests::{Search, partners, title_words};
 use crate::change::{Side, path};
 use crate::facts::claim::Relation;
 use crate::facts::term::Term;
@@ -97,7 +97,7 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
             Lead { file, title: is_doubtful.then(|| title_words(before.own_title())), needles, lines }
         })
     };
-    let leads: Vec<Lead> = partners(files).0.into_par_iter().filter_map(lead).collect();
+    let leads: Vec<Lead> = partners(files, Search::Identity).0.into_par_iter().filter_map(lead).collect();
     let sought: FxHashSet<u64> =
         leads.iter().flat_map(|lead| lead.needles.iter().chain(&lead.lines)).flat_map(Bag::iter).collect();
     // Common words lead everywhere, which is affordable only in a small change.

@@ -20,7 +20,7 @@ use super::syntax::outline::{Lines, Outline};
 use super::term::Term;
 use super::tests::{Test, TestKind};
 use super::{FileFacts, Library, Memo, Site, pack};
-use crate::change::{ChangedFile, Side, path};
+use crate::change::{Side, path};
 
 pub struct Edits<'f> {
     library: &'f Library<'f>,
@@ -152,14 +152,15 @@ fn is_substantive(facts: &FileFacts) -> bool {
         facts.role == Role::Test && pack::grammar_of(file.path()).is_none() && path::extension(file.path()) != "json";
     is_unread()
         || is_data && file.text(Side::Before) != file.text(Side::After)
-        || !code_bytes(file, Side::Before).eq(code_bytes(file, Side::After))
+        || !code_bytes(facts, Side::Before).eq(code_bytes(facts, Side::After))
 }
 
 /// The edited part of one side, without what a formatter or a comment adds.
-fn code_bytes(file: &ChangedFile, side: Side) -> impl Iterator<Item = u8> {
+fn code_bytes(facts: &FileFacts, side: Side) -> impl Iterator<Item = u8> {
+    let file = facts.file;
     let syntax = pack::grammar_of(file.path()).map(|grammar| grammar.pack.syntax());
     let outline = syntax.map(|syntax| Outline::new(file.text_through_edits(side), syntax));
-    let lines = vocabulary::source_span(file, side).filter(move |(line, text)| match &outline {
+    let lines = vocabulary::source_span(facts, side).filter(move |(line, text)| match &outline {
         Some(outline) => !outline.lines[*line as usize].is_prose,
         None => !is_comment(text),
     });

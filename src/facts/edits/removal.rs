@@ -2,6 +2,8 @@
 
 use std::cell::LazyCell;
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashSet;
 
 use super::shrinking::Shrunk;
@@ -9,14 +11,17 @@ use super::vocabulary::{code_lines, source_lines, source_part, test_part};
 use super::{Edits, shrinking};
 use crate::change::{Side, path};
 use crate::facts::claim::Relation;
+use crate::facts::pack::Names;
 use crate::facts::roles::{self, Role};
 use crate::facts::term::{Form, THROWN, Term, WHOLE_MODULE};
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::{FileFacts, words};
 
 /// Words that name no feature.
-const COMMON: &str = "and are async await calls const context else false for from function has have its length let mock new not null \
-    return self should test that the then this thrown true type undefined use value when with without";
+static COMMON: LazyLock<Names> = LazyLock::new(|| {
+    Names::from("and are async await calls const context else false for from function has have its length let mock new not null \
+    return self should test that the then this thrown true type undefined use value when with without".to_owned())
+});
 
 /// A word that leaves more files than this names no one feature, and only these are searched.
 const MAX_HOLDERS: usize = 48;
@@ -97,9 +102,8 @@ impl Edits<'_> {
 
     /// Whether the code that the test sees holds this text less often than it did.
     pub fn removes_text(&self, text: &str, test: &Test) -> bool {
-        let count = |facts: &FileFacts, side: Side| {
-            code_lines(facts.file, side).filter(|(_, line)| line.contains(text)).count()
-        };
+        let count =
+            |facts: &FileFacts, side: Side| code_lines(facts, side).filter(|(_, line)| line.contains(text)).count();
         self.subjects().any(|facts| count(facts, Side::Before) > count(facts, Side::After) && self.may_see(test, facts))
     }
 
@@ -140,8 +144,7 @@ impl Edits<'_> {
         });
         // Without imports to go by, only its words tie a test to the code.
         let shares_a_word = |facts: &FileFacts| {
-            let removed =
-                code_lines(facts.file, Side::Before).map(|(_, line)| line).chain([path::stem(facts.file.path())]);
+            let removed = code_lines(facts, Side::Before).map(|(_, line)| line).chain([path::stem(facts.file.path())]);
             removed.flat_map(words::parts).any(|word| own.contains(&singular(word)))
         };
         let is_named = |word: &&str| {
@@ -216,8 +219,7 @@ impl Edits<'_> {
         let mut edited =
             self.subjects().filter(|facts| facts.role == Role::Source).take(if topics.is_empty() { 0 } else { 40 });
         edited.any(|facts| {
-            let removed =
-                source_lines(facts.file, Side::Before).map(|(_, line)| lower(line)).collect::<Vec<_>>().join("\n");
+            let removed = source_lines(facts, Side::Before).map(|(_, line)| lower(line)).collect::<Vec<_>>().join("\n");
             topics.iter().any(|topic| removed.contains(topic) && !lower(facts.file.text(Side::After)).contains(topic))
                 && self.may_see(test, facts)
         })
@@ -271,5 +273,5 @@ fn singular(mut word: String) -> String {
 }
 
 pub fn is_telling(word: &str) -> bool {
-    word.len() > 2 && !COMMON.split_whitespace().any(|common| common == word)
+    word.len() > 2 && !COMMON.has(word)
 }

@@ -48,7 +48,7 @@ fn places<'f>(facts: &'f FileFacts<'f>, side: Side) -> Vec<Place<'f>> {
         words::of(text).map(move |word| (hunk, word))
     };
     let is_replaced = |(hunk, _): &(usize, &str)| !hunks[*hunk].before.is_empty() && !hunks[*hunk].after.is_empty();
-    let all: Vec<(usize, &str)> = code_lines(facts.file, side).flat_map(with_hunk).collect();
+    let all: Vec<(usize, &str)> = code_lines(facts, side).flat_map(with_hunk).collect();
     let place = |(at, &(hunk, word)): (usize, &(usize, &'f str))| {
         let neighbour = |at: usize| all.get(at).filter(|(own, _)| *own == hunk).map_or("", |(_, word)| *word);
         Place { hunk, around: [neighbour(at.wrapping_sub(1)), neighbour(at + 1)], word }

@@ -38,7 +38,7 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
     let places: Vec<Option<(&str, &str)>> = hunks.iter().map(place).collect();
     let mut balances: FxHashMap<(&str, &str), FxHashMap<&str, i32>> = FxHashMap::default();
     for (side, weight) in [(Side::Before, 1), (Side::After, -1)] {
-        for (line, text) in code_lines(facts.file, side) {
+        for (line, text) in code_lines(facts, side) {
             let Some(place) = places[hunks.partition_point(|hunk| hunk.lines(side).end <= line)] else { continue };
             let balance = balances.entry(place).or_default();
             words::of(text).for_each(|word| *balance.entry(word).or_default() += weight);

@@ -3,10 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::renames;
-use crate::change::{ChangedFile, Side};
-use crate::facts::pack::SyntaxTables;
-use crate::facts::syntax::fold::{self, Class};
-use crate::facts::syntax::outline::{Lines, Outline};
+use crate::change::Side;
 use crate::facts::{FileFacts, pack, words};
 
 #[derive(Default)]
@@ -25,15 +22,14 @@ impl<'f> Vocabulary<'f> {
     pub fn new(files: impl Iterator<Item = &'f FileFacts<'f>>) -> Self {
         let (mut uses, files): (FxHashMap<&str, Use>, Vec<_>) = (FxHashMap::default(), files.collect());
         for facts in &files {
-            for word in code_lines(facts.file, Side::Before).flat_map(|(_, line)| words::of(line)) {
+            for word in code_lines(facts, Side::Before).flat_map(|(_, line)| words::of(line)) {
                 let Use { removed, removed_from, .. } = uses.entry(word).or_default();
                 *removed += 1;
                 removed_from
                     .extend(removed_from.last().is_none_or(|last| !std::ptr::eq(*last, *facts)).then_some(*facts));
             }
         }
-        for word in
-            files.iter().flat_map(|facts| code_lines(facts.file, Side::After)).flat_map(|(_, line)| words::of(line))
+        for word in files.iter().flat_map(|facts| code_lines(facts, Side::After)).flat_map(|(_, line)| words::of(line))
         {
             uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
         }
@@ -67,7 +63,10 @@ impl<'f> Vocabulary<'f> {
 }
 
 pub fn is_comment(line: &str) -> bool {
-    ["//", "/*", "* ", "*/", "# ", "<!--"].iter().any(|start| line.trim_start().starts_with(start))
+    matches!(
+        line.trim_ascii_start().as_bytes(),
+        [b'/', b'/' | b'*', ..] | [b'*', b' ' | b'/', ..] | [b'#', b' ', ..] | [b'<', b'!', b'-', b'-', ..]
+    )
 }
 
 /// Where a source file's inline tests begin.
@@ -78,7 +77,7 @@ pub fn inline_tests_start(text: &str, file: &str) -> Option<usize> {
         lines.next().is_some_and(|line| words::occurs("test", line))
             && lines.next().is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'))
     };
-    text.match_indices(start).map(|(at, _)| at).find(opens_module)
+    memchr::memmem::find_iter(text.as_bytes(), start).find(opens_module)
 }
 
 pub fn source_part<'t>(text: &'t str, file: &str) -> &'t str {
@@ -90,46 +89,20 @@ pub fn test_part<'t>(text: &'t str, file: &str) -> &'t str {
 }
 
 /// The changed lines of one side, outside comments and inline tests.
-pub fn code_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
-    source_lines(file, side).filter(|(_, text)| !is_comment(text))
+pub fn code_lines<'f>(facts: &'f FileFacts, side: Side) -> impl Iterator<Item = (u32, &'f str)> {
+    source_lines(facts, side).filter(|(_, text)| !is_comment(text))
 }
 
 /// The changed lines of one side, outside inline tests.
-pub fn source_lines(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
-    outside_tests(file, side, file.changed_lines(side))
+pub fn source_lines<'f>(facts: &'f FileFacts, side: Side) -> impl Iterator<Item = (u32, &'f str)> {
+    facts.file.changed_lines(side).filter(move |(line, _)| !facts.is_inline_test(side, *line as usize))
 }
 
 /// The same with the lines between the edits, since a diff of moved indentation pairs lines that only look alike.
-pub fn source_span(file: &ChangedFile, side: Side) -> impl Iterator<Item = (u32, &str)> {
+pub fn source_span<'f>(facts: &'f FileFacts, side: Side) -> impl Iterator<Item = (u32, &'f str)> {
+    let file = facts.file;
     let first = file.hunks().first().map_or(0, |hunk| hunk.lines(side).start);
     let end = file.hunks().last().map_or(0, |hunk| hunk.lines(side).end);
-    outside_tests(file, side, (0..end).zip(file.text(side).lines()).skip(first as usize))
-}
-
-fn outside_tests<'t>(
-    file: &ChangedFile,
-    side: Side,
-    lines: impl Iterator<Item = (u32, &'t str)>,
-) -> impl Iterator<Item = (u32, &'t str)> {
-    let text = file.text(side);
-    let end = inline_tests_start(text, file.path()).map_or(u32::MAX, |start| text[..start].lines().count() as u32);
-    let tests = loose_tests(text, file.path());
-    let is_in_test = move |line: usize| {
-        tests.get(tests.partition_point(|test| test.end <= line)).is_some_and(|test| test.contains(&line))
-    };
-    lines.filter(move |(line, _)| *line < end && !is_in_test(*line as usize))
-}
-
-/// The lines of the tests that stand among a source file's own functions, in no module.
-fn loose_tests(text: &str, file: &str) -> Vec<Lines> {
-    let has_some = |syntax: &&SyntaxTables| {
-        syntax.starts.inline_tests.is_some()
-            && syntax.starts.test.iter().any(|start| text.contains(&format!("\n{start}")))
-    };
-    let Some(syntax) = pack::grammar_of(file).map(|grammar| grammar.pack.syntax()).filter(has_some) else {
-        return Vec::new();
-    };
-    let outline = Outline::new(text, syntax);
-    let statements = fold::statements(&outline, outline.all(), &|_| false, 0).into_iter();
-    statements.filter(|statement| matches!(statement.class, Class::Test(_))).map(|test| test.span.lines).collect()
+    let lines = (0..end).zip(file.text(side).lines()).skip(first as usize);
+    lines.filter(move |(line, _)| !facts.is_inline_test(side, *line as usize))
 }

@@ -106,6 +106,12 @@ pub fn unwanted_tests(all: &[Statement], is_wanted: &dyn Fn(&Lines) -> bool, fol
     }
 }
 
+/// Whether `is_wanted` accepts a statement that holds no others.
+pub fn has_wanted(all: &[Statement], is_wanted: &dyn Fn(&Lines) -> bool) -> bool {
+    all.iter()
+        .any(|it| if it.inside.is_empty() { is_wanted(&it.span.lines) } else { has_wanted(&it.inside, is_wanted) })
+}
+
 /// The functions, types and data that `may_go` accepts, and that no code outside `folds` leads to.
 pub fn unused_declarations(
     outline: &Outline,

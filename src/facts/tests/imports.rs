@@ -151,7 +151,12 @@ impl Walker<'_> {
 
     /// What an imported name holds, if it comes from the tests' own code.
     pub fn follow(&mut self, name: &Term) -> Option<Term> {
-        self.resolve(name, false, 0)
+        name.origin()?;
+        let origin = name.parts().iter().map(Term::id).fold(0, words::mix);
+        let found = (!self.dead_ends.contains(&origin)).then(|| self.resolve(name, false, 0))?;
+        // While a module is being walked, its names are not all there yet.
+        self.dead_ends.extend((found.is_none() && self.run.is_test).then_some(origin));
+        found
     }
 
     /// The same from any file of the repository, for a name that is used as a runner or a check.

@@ -14,9 +14,8 @@ use crate::facts::{Site, words};
 impl Walker<'_> {
     /// A macro that is given a name, among tests, makes a test of that name.
     pub fn macro_test(&mut self, call: Node, arguments: &[Term]) -> bool {
-        let Some((_, inside)) =
-            call.text().split_once("!(").filter(|_| !self.run.is_test && call.document.pack().syntax().tail_values)
-        else {
+        let is_possible = !self.run.is_test && call.document.pack().syntax().tail_values;
+        let Some((_, inside)) = is_possible.then(|| call.text().split_once("!(")).flatten() else {
             return false;
         };
         let name = inside.split(',').next().unwrap_or("").trim();

@@ -119,6 +119,8 @@ pub struct Walker<'a> {
     pub run: Run,
     /// The scope of each imported file, once it is walked.
     pub modules: FxHashMap<String, Option<usize>>,
+    /// The imports that lead to no test code, by the id of their origin.
+    pub dead_ends: FxHashSet<u64>,
     /// Where each list element was written, by its id.
     pub elements: FxHashMap<u64, Place>,
     /// False in the source part of a file that also holds tests.
@@ -148,6 +150,7 @@ impl<'a> Walker<'a> {
             finished: Vec::new(),
             run: Run::default(),
             modules: FxHashMap::default(),
+            dead_ends: FxHashSet::default(),
             elements: FxHashMap::default(),
             in_test_code: document.pack().syntax().starts.inline_tests.is_none()
                 || library.roles.of(&document.path) == Role::Test,

@@ -17,7 +17,7 @@ use crate::pairing::leads;
 use crate::pairing::survivors::{MAX_COMPARED, setup};
 
 /// After so many searches of a file it is cheaper to read all its tests once.
-const MAX_SEARCHES: usize = 12;
+const MAX_SEARCHES: usize = 24;
 const MAX_FILES: usize = 6;
 /// In a change to more tests than this, their files are too many to be where a test was merged.
 const MAX_EDITED: usize = 500;
@@ -26,7 +26,7 @@ pub struct Duplicates<'a, 'c> {
     library: &'a Library<'c>,
     /// The files of the tests that the change edits.
     edited: Vec<&'a str>,
-    standing: Memo<(String, Bag), Arc<Standing>>,
+    standing: Memo<(String, Bag, String), Arc<Standing>>,
     /// How often each file was searched.
     searches: Memo<String, Arc<AtomicUsize>>,
 }
@@ -51,12 +51,14 @@ impl<'a, 'c> Duplicates<'a, 'c> {
         let (Some(test), check) = (pair.before.filter(|_| !loss.atoms.is_empty()), loss.before) else { return false };
         let (own_setup, mut atoms) = (setup(test, check), loss.atoms.clone());
         let needles = leads::needles(test, check, &self.library.code(Side::Before, &test.site));
+        let single = pair.after.filter(|test| test.row.is_none() && !test.has_subtests);
+        let own_code = single.map(|test| self.library.code(Side::After, &test.site)).unwrap_or_default();
         let has_same_suite_setup = |other: &Test| {
             let mut steps = test.surroundings.iter().flat_map(|ids| ids.iter());
             steps.all(|id| other.surroundings.iter().any(|ids| ids.contains(id)))
         };
         self.files(test, pair.after.is_none()).iter().any(|file| {
-            let standing = self.standing(file, &needles);
+            let standing = self.standing(file, &needles, &own_code);
             let roots: Bag = atoms.iter().map(|atom| atom.root.id()).collect();
             let found = roots.iter().filter_map(|root| standing.by_key.get(&own_setup.iter().fold(root, mix)));
             for &(other, twin) in found.flat_map(|found| found.iter().take(MAX_COMPARED)) {
@@ -91,14 +93,15 @@ impl<'a, 'c> Duplicates<'a, 'c> {
         files
     }
 
-    /// The tests of a file that hold these words.
-    fn standing(&self, file: &str, needles: &Bag) -> Arc<Standing> {
+    /// The tests of a file that hold these words, apart from the one that is searched for.
+    fn standing(&self, file: &str, needles: &Bag, own_code: &str) -> Arc<Standing> {
         let searches = self.searches.get(file.to_owned(), Arc::default);
-        let needles = if searches.load(Ordering::Relaxed) < MAX_SEARCHES { needles.clone() } else { Bag::default() };
-        self.standing.get((file.to_owned(), needles.clone()), || {
+        let is_narrow = searches.load(Ordering::Relaxed) < MAX_SEARCHES && !needles.is_empty();
+        let (needles, own_code) = if is_narrow { (needles.clone(), own_code) } else { Default::default() };
+        self.standing.get((file.to_owned(), needles.clone(), own_code.to_owned()), || {
             searches.fetch_add(1, Ordering::Relaxed);
-            let holds_needles = |text: &str| needles.is_empty() || Bag::of(text).holds(&needles);
-            Arc::new(Standing::new(self.library.tests_with(Side::After, file, &holds_needles)))
+            let is_wanted = |text: &str| !is_narrow || text != own_code && needles.is_all_in(text);
+            Arc::new(Standing::new(self.library.tests_with(Side::After, file, &is_wanted)))
         })
     }
 }

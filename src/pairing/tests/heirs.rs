@@ -70,13 +70,12 @@ impl<'a, 'c> Heirs<'a, 'c> {
     }
 
     fn add(&mut self, site: Site, old: &str, new: &str) {
-        for (index, count) in [(&mut self.by_word, word_counts as fn(&str) -> Counts), (&mut self.by_line, line_counts)]
-        {
-            let old = count(old);
-            let gained = count(new).into_iter().filter(|(key, count)| old.get(key).is_none_or(|old| old < count));
-            gained.for_each(|(key, _)| index.entry(key).or_default().push(self.sites.len()));
+        let (words, lines) = ([old, new].map(word_counts), [old, new].map(line_counts));
+        for (index, [old, new]) in [(&mut self.by_word, &words), (&mut self.by_line, &lines)] {
+            let gained = new.iter().filter(|(key, count)| old.get(key).is_none_or(|old| old < count));
+            gained.for_each(|(key, _)| index.entry(*key).or_default().push(self.sites.len()));
         }
-        *self.gains.entry(site.path.clone()).or_default() += surplus(&word_counts(new), &word_counts(old));
+        *self.gains.entry(site.path.clone()).or_default() += surplus(&words[1], &words[0]);
         self.sites.push(site);
     }
 

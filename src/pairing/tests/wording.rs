@@ -29,13 +29,11 @@ pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn word_counts(text: &str) -> Counts {
-    let mut whole: FxHashMap<&str, u32> = FxHashMap::default();
-    code_lines(text).flat_map(words::of).for_each(|word| *whole.entry(word).or_default() += 1);
     let mut counts = Counts::default();
-    for (word, count) in whole {
-        let parts =
-            words::parts(word).into_iter().filter(|part| is_telling(part) || part.starts_with(char::is_numeric));
-        parts.for_each(|part| *counts.entry(words::hash(&part)).or_default() += count);
+    for part in code_lines(text).flat_map(words::written_parts).map(words::lower_case) {
+        if is_telling(&part) || part.starts_with(char::is_numeric) {
+            *counts.entry(words::hash(&part)).or_default() += 1;
+        }
     }
     counts
 }
