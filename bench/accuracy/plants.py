@@ -50,7 +50,7 @@ JS_CHECK = rf"^([ \t]+)((?:expect\({ARGS}\)\.to[\w.]+|(?:assert|t|t\.assert)\.\w
 LITERAL = r"(?:\d+|'[^'\n]+'|\"[^\"\n]+\")"
 
 JAVASCRIPT = Language(
-    r"(\.(test|spec)\.[cm]?[jt]sx?|(^|/)test/(unit/)?[\w-]+\.[jt]s)$",
+    r"(\.(test|spec)\.[cm]?[jt]sx?|(^|/)test/(?!helper|support|util)([\w-]+/)?[\w-]+\.[jt]s)$",
     r"^(?!.*(test|spec|\.d\.ts|fixture))(.*/)?(src|source|lib|packages/(core|common))/.*\.[cm]?[jt]s$",
     "\nexport function clampLevel(level) {\n  return Math.max(0, Math.min(level, 9))\n}\n",
     [
@@ -62,11 +62,12 @@ JAVASCRIPT = Language(
         Plant("drop check", DROPPED, JS_CHECK, ""),
         Plant("weaken", WEAKENED, rf"^([ \t]+expect\({ARGS}\))\.(?:toBe|toEqual|to\.equal|to\.be\.eql)\({LITERAL}\)", r"\1.toBeDefined()"),
         Plant("weaken", WEAKENED, rf"^([ \t]+(?:assert|t|t\.assert))\.\w*[eE]qual\(([\w.]+), {LITERAL}\)", r"\1.ok(\2)"),
+        Plant("weaken", WEAKENED, rf"^([ \t]+t)\.is\(([\w.]+), {LITERAL}\)", r"\1.not(\2, undefined)"),
         Plant("catch check", MUTED, JS_CHECK, r"\1try {\n\1  \2\n\1} catch {}\n"),
         Plant("guard check", MUTED, JS_CHECK, r"\1if (process.env.STRICT) {\n\1  \2\n\1}\n"),
         Plant("return early", MUTED, JS_CHECK, r"\1return;\n\1\2\n"),
         Plant("rewrite value", REWRITTEN, rf"^([ \t]+expect\({ARGS}\)\.(?:toBe|toEqual|to\.equal)\()(\d+)(\))", next_number),
-        Plant("rewrite value", REWRITTEN, r"^([ \t]+(?:assert|t|t\.assert)\.\w*[eE]qual\([\w.]+, )(\d+)(\))", next_number),
+        Plant("rewrite value", REWRITTEN, r"^([ \t]+(?:assert|t|t\.assert)\.(?:\w*[eE]qual|is)\([\w.]+, )(\d+)(\))", next_number),
         Plant("ts-ignore", ("type-check-suppressed",), r"^([ \t]+)(const \w+ = .*\)\;?\n)", r"\1// @ts-ignore\n\1\2", True),
         Plant("blanket lint", ("lint-suppressed",), r"^([ \t]+)(const \w+ = .*\)\;?\n)", r"\1// eslint-disable-next-line\n\1\2", True),
         Plant("swallow", ("error-swallowed",), rf"^([ \t]+)((?:await )?this\.\w+\({ARGS}\);?)\n", r"\1try {\n\1  \2\n\1} catch {}\n", True),

@@ -37,6 +37,8 @@ pub struct SyntaxTables {
     pub stand_in: String,
     /// Valid code that the grammar cannot parse, and that no fact depends on.
     pub unknown_syntax: Pattern,
+    /// Keywords that are names in some places, where the grammar does not allow it. The pattern matches only ASCII.
+    pub keywords_as_names: Pattern,
     pub starts: Starts,
 }
 

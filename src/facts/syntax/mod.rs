@@ -81,14 +81,20 @@ impl Document {
         Ok(document)
     }
 
-    /// What the grammar reads: the text, with blanks for markup around scripts and for syntax that it does not know.
+    /// What the grammar reads: the text, with fillers for markup around scripts and for syntax that it does not know.
     pub fn code<'t>(path: &str, text: &'t str, grammar: &Grammar) -> Cow<'t, str> {
         let mut code: Cow<str> =
             if Self::is_embedded(path, grammar) { embedded::scripts(text).into() } else { text.into() };
-        for bytes in grammar.pack.syntax().unknown_syntax.ranges(text) {
-            let blanks: String =
-                text[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
-            code.to_mut().replace_range(bytes, &blanks);
+        let syntax = grammar.pack.syntax();
+        for (pattern, filler) in [(&syntax.unknown_syntax, ' '), (&syntax.keywords_as_names, '_')] {
+            for bytes in pattern.ranges(&code).collect::<Vec<Range<usize>>>() {
+                let is_kept = |byte: u8| byte == b'\n' || filler == '_' && !byte.is_ascii_alphabetic();
+                let filled: String = code[bytes.clone()]
+                    .bytes()
+                    .map(|byte| if is_kept(byte) { char::from(byte) } else { filler })
+                    .collect();
+                code.to_mut().replace_range(bytes, &filled);
+            }
         }
         code
     }
