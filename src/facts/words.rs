@@ -42,7 +42,12 @@ pub fn part_hashes(text: &str) -> impl Iterator<Item = u64> {
 
 /// A short word takes no allocation.
 pub fn lower_case(word: &str) -> CompactString {
-    CompactString::from_str_to_lowercase(word)
+    if !word.is_ascii() {
+        return word.to_lowercase().into();
+    }
+    let mut lower = CompactString::new(word);
+    lower.make_ascii_lowercase();
+    lower
 }
 
 pub fn occurs(word: &str, text: &str) -> bool {
