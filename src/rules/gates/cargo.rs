@@ -1,7 +1,7 @@
 //! Settings of a Cargo manifest that leave tests out only in some projects.
 
 use super::Gates;
-use crate::change::path;
+use crate::change::{Side, path};
 use crate::facts::settings::{Role, Setting};
 use crate::facts::words;
 
@@ -13,6 +13,16 @@ impl Gates<'_> {
             "autotests" => self.lists_every_test(setting),
             _ => false,
         }
+    }
+
+    /// Whether a command no longer asks for a feature because the change takes it out of its manifest.
+    pub fn is_retired_feature(&self, item: &Setting) -> bool {
+        let declares = |line: &str| line.split_once('=').is_some_and(|(name, _)| name.trim() == item.value);
+        let mut manifests = self.change.files.iter().filter(|file| path::file_name(file.path()) == "Cargo.toml");
+        item.option.name == "--features"
+            && manifests.any(|file| {
+                file.text(Side::Before).lines().any(declares) && !file.text(Side::After).lines().any(declares)
+            })
     }
 
     fn text_after(&self, file: &str) -> String {

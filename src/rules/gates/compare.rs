@@ -173,11 +173,13 @@ impl Comparison<'_> {
             Looser::Grown if self.gates.leaves_no_test_out(item) => false,
             Looser::Grown if self.after.tool.kind == Kind::Any && NAMES.is_sample(&item.value) => false,
             Looser::Grown => {
-                !self.is_about_new_rules(item) && !self.is_split() && !self.concerns_no_standing_code(item)
+                !self.is_about_new_rules(item) && !self.is_split(item) && !self.concerns_no_standing_code(item)
             }
             Looser::Allowance => old.clone().next().is_some(),
             Looser::Longer => self.after.like(item).count() > old.clone().count(),
-            Looser::Filter => old.clone().next().is_none() && !self.is_split() && !self.concerns_no_standing_code(item),
+            Looser::Filter => {
+                old.clone().next().is_none() && !self.is_split(item) && !self.concerns_no_standing_code(item)
+            }
             _ => false,
         };
         // A whole folder or scope of packages may well be all that have this check.
@@ -198,6 +200,7 @@ impl Comparison<'_> {
             self.gates.change.after.file(&place).is_some() || self.gates.files_under(&place).iter().any(is_code)
         };
         let is_looser = match item.option.looser {
+            Looser::Shrunk if self.gates.is_retired_feature(item) => false,
             Looser::Shrunk => !self.after.settings.iter().any(|it| Some(&it.written) == item.option.yields.as_ref()),
             Looser::Allowance => new.next().is_none(),
             Looser::Members => {
@@ -224,7 +227,7 @@ impl Comparison<'_> {
                     |old: &str| old.contains('*') && picks.iter().any(|new| new.contains('*') && !new.starts_with('!'));
                 let is_lost =
                     |old: &str| !is_kept(old) && !is_respelled(old) && !self.gates.names_something_deleted(old);
-                !picks.is_empty() && alternatives(&item.value).any(is_lost) && !self.is_split()
+                !picks.is_empty() && alternatives(&item.value).any(is_lost) && !self.is_split(item)
             }
             _ => false,
         };
@@ -238,8 +241,12 @@ impl Comparison<'_> {
     }
 
     /// Whether another run picks by name what this one may have stopped picking.
-    fn is_split(&self) -> bool {
-        let picks_more = |other: &View| other.of(Looser::Filter).any(|filter| !self.after.settings.contains(filter));
+    fn is_split(&self, item: &Setting) -> bool {
+        // What a filter leaves out by name, only one of its own sort can be seen to pick up.
+        let leaves_out = |it: &Setting| it.value.starts_with("not ");
+        let is_match = |it: &&Setting| it.option.name == item.option.name || !leaves_out(it) && !leaves_out(item);
+        let picks_more =
+            |other: &View| other.of(Looser::Filter).filter(is_match).any(|it| !self.after.settings.contains(it));
         self.others.iter().any(|other| other.tool == self.after.tool && picks_more(other))
     }
 

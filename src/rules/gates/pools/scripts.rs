@@ -54,6 +54,9 @@ impl Tasks {
                 return found;
             }
             let mut after = in_ci.clone();
+            // The project's main `test` script is run whenever any other is.
+            let main = self.scripts.iter().filter(|it| it.task.name == "test" && it.task.folder == script.task.folder);
+            after.extend(main.filter(|it| it.before.is_some()).flat_map(Script::arrived).cloned());
             let mut known: Vec<Run> = self.earlier_runs().cloned().collect();
             if may_move {
                 let [old_ci, new_ci] = self.ci(gates);
