@@ -108,7 +108,7 @@ impl<'a, 't> Side<'a, 't> {
 
     /// Whether an edit of a statement beside the tests acts on all of them, as a skip in a hook or a mock does.
     pub fn reaches_far(&self, statement: &Statement, words: &Names) -> bool {
-        if statement.class != Class::Other || !statement.inside.is_empty() || !self.is_touched(statement) {
+        if !self.runs_by_itself(statement) || !statement.inside.is_empty() || !self.is_touched(statement) {
             return false;
         }
         let (head, code) = (self.outline.lines[statement.span.head].code, self.code_of(statement));
@@ -116,6 +116,19 @@ impl<'a, 't> Side<'a, 't> {
             || head.starts_with("if") && EXITS.iter().any(|exit| code.contains(exit));
         let mut edited = statement.span.lines.clone().filter(|line| self.edits.count(&(*line..line + 1)) > 0);
         leaves || edited.any(|line| words.occur_in(self.outline.lines[line].code))
+    }
+
+    /// Whether a statement beside the tests runs although no test names it.
+    fn runs_by_itself(&self, Statement { span, class, .. }: &Statement) -> bool {
+        let hooks = &self.outline.tables.starts.run_by_name;
+        let is_decorated_as_hook =
+            || words::of(self.outline.text_of(&(span.lines.start..span.head))).any(|it| hooks.has(it));
+        match class {
+            Class::Declaration(name) => {
+                hooks.has(name) || self.outline.tables.indented_blocks && is_decorated_as_hook()
+            }
+            _ => *class == Class::Other,
+        }
     }
 
     /// An edit anywhere in a hook can keep its checks from running.
