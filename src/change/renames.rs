@@ -19,6 +19,8 @@ const SIMILAR_WITH_SAME_NAME: f32 = 0.3;
 const COMMON: usize = 16;
 /// Only this much of a file is compared.
 const SAMPLE_BYTES: usize = 32 << 10;
+/// Decoding these as text is slow, and finds no words.
+const MEDIA: [&str; 9] = ["png", "jpg", "jpeg", "gif", "webp", "avif", "mp4", "woff2", "pdf"];
 
 struct Sample {
     digest: u64,
@@ -90,7 +92,9 @@ fn score(old: (&Version, &Sample), new: (&Version, &Sample)) -> Option<f32> {
 }
 
 fn sample(version: &Version) -> Sample {
-    let Some(text) = version.text().filter(|text| !text.contains('\u{fffd}') || !text.contains('\0')) else {
+    let is_media = MEDIA.iter().any(|ending| path::extension(&version.path).eq_ignore_ascii_case(ending));
+    let text = if is_media { None } else { version.text() };
+    let Some(text) = text.filter(|text| !text.contains('\u{fffd}') || !text.contains('\0')) else {
         // A huge file is not read for this: its size tells it apart well enough.
         let digest = if version.is_huge() { version.size() } else { version.digest() };
         return Sample { digest, word_pairs: FxHashSet::default() };
