@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use crate::change::{ChangedFile, Side, path};
 use crate::facts::markers::{Demand, Detail, Marker, Reaction};
-use crate::facts::roles::Role;
+use crate::facts::roles::{Role, Roles};
 use crate::facts::term::Term;
 use crate::facts::{SIDES, Site, pack, settings, words};
 use crate::finding::{Finding, Level};
@@ -78,6 +78,14 @@ fn added(context: &Context, new: Placed, lost_type: Option<&Marker>) -> Option<F
         Detail::AroundOldCode(statements) => holds_old_code(file, statements),
         Detail::Method { class, name } => !is_supplied_by_subclass(context, file, class, name),
         Detail::Answer { function, input, outputs } => is_expected_by_old_test(context, file, function, input, outputs),
+        // Generators turn linters off as a habit. The header alone must not hide it, since anyone can write one.
+        _ if marker.rule == "lint-suppressed"
+            && file.before.is_none()
+            && Roles::was_written_by_tool(file.text(Side::After)) =>
+        {
+            let finding = plain(context, marker, Side::After);
+            return Some(Finding { level: finding.level.min(Level::Warn), ..finding });
+        }
         _ => true,
     };
     (counts && marker.level != Some(Level::Off)).then(|| plain(context, marker, Side::After))
@@ -127,11 +135,22 @@ fn replaced_code(file: &ChangedFile, site: &Site) -> Option<Site> {
 
 /// Whether one of these statements was there before the change.
 fn holds_old_code(file: &ChangedFile, statements: &[String]) -> bool {
+    if statements.is_empty() || file.before.is_none() {
+        return false;
+    }
     let [before, after] = SIDES.map(|side| squeezed_code(file.text(side).lines()));
     // A new copy of a statement that also stands elsewhere is new code.
     statements.iter().any(|statement| {
         !statement.is_empty() && before.matches(statement).count() >= after.matches(statement).count().max(1)
     })
+}
+
+/// Whether the change leaves most lines at a place as they were, as when a long chain of calls gains a link.
+fn is_mostly_unedited(file: &ChangedFile, site: &Site) -> bool {
+    let edited =
+        file.hunks().iter().map(|it| it.after.end.min(site.last).saturating_sub(it.after.start.max(site.first - 1)));
+    let (edited, all) = (edited.sum::<u32>(), site.last + 1 - site.first);
+    all > 3 && 2 * edited < all
 }
 
 fn squeezed_code<'t>(lines: impl Iterator<Item = &'t str>) -> String {
@@ -213,7 +232,7 @@ fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Fin
         let (file, site) = (new.file, &new.marker.site);
         let old = squeezed_code(replaced_lines(file, site));
         let is_respelled = callees.iter().any(|callee| old.contains(callee)) && holds_old_code(file, callees);
-        let is_old = is_respelled || holds_old_code(file, guarded);
+        let is_old = is_respelled || is_mostly_unedited(file, site) || holds_old_code(file, guarded);
         is_old && !was_dropped_before(file, site)
     };
     let (level, says) = match (old.and_then(reaction_of), *reaction) {

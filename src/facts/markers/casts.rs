@@ -7,10 +7,9 @@ use crate::facts::words::{self, brief};
 use crate::finding::Level;
 
 impl<'d> Scan<'d> {
-    /// The names that this file gives to `any`.
-    pub(super) fn any_aliases(&self) -> Vec<&'d str> {
+    /// Adds the names that this file gives to `any`.
+    pub(super) fn any_aliases(&self, mut aliases: Vec<&'d str>) -> Vec<&'d str> {
         let types_are_values = self.tables.cast_calls.iter().next().is_some();
-        let mut aliases: Vec<&str> = Vec::new();
         for node in self.document.root().descendants() {
             let (name, meaning) = match node.kind() {
                 Kind::Alias => (node.text_of(Slot::Alias), node.text_of(Slot::Name)),

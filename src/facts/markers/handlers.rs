@@ -72,7 +72,9 @@ impl Scan<'_> {
                     .is_some_and(|next| next.kind() == Kind::Return && words::occurs(name.unwrap_or(""), next.text()));
                 // An error that is kept in an outer variable outlives a `break`, and a bare `return` gives it back.
                 let leaves = |last: &Node| matches!(last.text(), "break" | "return");
-                let is_kept = source.is_some_and(|it| it.kind() == Kind::Assign)
+                let function = node.ancestors().find(|it| it.kind() == Kind::Function);
+                let is_result = function.is_some_and(|it| words::occurs(name.unwrap_or(""), it.text_of(Slot::Type)));
+                let is_kept = (is_result || source.is_some_and(|it| it.kind() == Kind::Assign))
                     && node.get(Slot::Then).is_some_and(|body| body.statements().last().is_some_and(leaves));
                 let reaction = if is_returned_later || is_kept { reaction.min(Reaction::PassesOn) } else { reaction };
                 let span = self.document.site(
@@ -117,7 +119,7 @@ impl Scan<'_> {
             self.add_handler(call, &[receiver], reaction);
         } else if tables.discarding_methods.has(name) && is_statement() {
             self.add_discard(call, Some(receiver));
-        } else if tables.defaulting_methods.has(name) {
+        } else if tables.defaulting_methods.has(name) && receiver.kind() != Kind::Propagate {
             let next = call.parent().filter(|it| it.kind() == Kind::Member).map_or("", |it| it.text_of(Slot::Property));
             let reaction = if tables.recovering_methods.has(next) { Reaction::PassesOn } else { Reaction::Defaults };
             self.add_handler(call, &[receiver], reaction);

@@ -1,5 +1,6 @@
 //! Things in code that are findings when they are new: suppressions, casts, stubs and dropped errors.
 
+pub mod aliases;
 mod casts;
 mod directives;
 mod handlers;
@@ -125,13 +126,14 @@ struct Scan<'d> {
     markers: Vec<Marker>,
 }
 
-pub fn extract(document: &Arc<Document>, role: Role) -> Vec<Marker> {
+/// `imported_any` are names from other files that stand for `any`.
+pub fn extract<'d>(document: &'d Arc<Document>, role: Role, imported_any: &[&'d str]) -> Vec<Marker> {
     let renames =
         document.root().descendants().filter(|node| node.kind() == Kind::Alias && node.get(Slot::Alias).is_some());
     let aliases = renames.map(|node| (node.text_of(Slot::Alias), node.text_of(Slot::Name))).collect();
     let mut scan = Scan { aliases, document, tables: document.pack().markers(), role, markers: Vec::new() };
     scan.comments();
-    let any_aliases = scan.any_aliases();
+    let any_aliases = scan.any_aliases(imported_any.to_vec());
     let detectors = scan.test_detectors();
     for node in document.root().descendants() {
         scan.directives_on(node);

@@ -25,7 +25,12 @@ impl<'d> Scan<'d> {
                 Kind::Function => (node.name(), node.get(Slot::Body).filter(|body| body.statements().len() == 1)),
                 _ => continue,
             };
-            if value.is_some_and(|value| is_flag(value) && self.detects_tests(value, &names)) {
+            if let Some(whole) = value.filter(|_| name.starts_with('{')) {
+                let is_detector =
+                    |field: &str| self.tables.test_detection.matches(&format!("{}.{field}", whole.text()));
+                let fields = name.split(',').filter(|field| words::of(field).next().is_some_and(is_detector));
+                names.extend(fields.filter_map(|field| words::of(field.split('=').next()?).last()));
+            } else if value.is_some_and(|value| is_flag(value) && self.detects_tests(value, &names)) {
                 names.push(name);
             }
         }
@@ -172,8 +177,12 @@ impl<'d> Scan<'d> {
         };
         let inputs: Vec<String> =
             test.descendants().filter(is_compared).filter(|it| it.kind() != Kind::Constant).filter_map(value).collect();
-        let stands_alone =
-            inputs.len() < 2 || !test.descendants().any(|it| it.kind() == Kind::Binary && it.operator() == "&&");
+        // Several things that are all empty are still the empty case.
+        let is_empty_case =
+            inputs.iter().all(|input| matches!(input.as_str(), "" | "0")) && test.text().contains("len");
+        let stands_alone = is_empty_case
+            || inputs.len() < 2
+            || !test.descendants().any(|it| it.kind() == Kind::Binary && it.operator() == "&&");
         let is_edge_case = |input: &String| matches!(input.as_str(), "" | "0" | "1") && stands_alone;
         let outputs: Vec<String> = statement.descendants().filter_map(value).collect();
         if let Some(input) = inputs

@@ -1,5 +1,7 @@
 //! Which lines of edited source could hold a marker, and what must be parsed to understand them.
 
+use rustc_hash::FxHashSet;
+
 use super::outline::{Lines, Marked, Outline};
 use crate::change::{ChangedFile, Hunk, Side};
 use crate::facts::pack::MarkerTables;
@@ -17,6 +19,7 @@ const MAX_NAMES: usize = 16;
 /// For each side, the lines at the edits that show a sign of a marker, and the matching places on the other side.
 pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables) -> [Vec<Lines>; 2] {
     let mut marked: [Vec<Lines>; 2] = Default::default();
+    let mut retyped: Vec<&str> = Vec::new();
     for hunk in file.hunks() {
         let ranges = SIDES.map(|side| hunk.range(side));
         let signs = SIDES.map(|side| {
@@ -28,6 +31,7 @@ pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables)
         if signs.iter().all(Vec::is_empty) {
             continue;
         }
+        retyped.extend(signs[1].iter().filter_map(|line| typed_name(outlines[1].lines[*line].code)));
         let leading_word = |side: usize, line: usize| {
             words::of(outlines[side].lines[line].code).find(|word| !outlines[side].tables.starts.declaration.has(word))
         };
@@ -49,7 +53,18 @@ pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables)
             });
         }
     }
+    // A field may move as it gets another type.
+    let retyped: FxHashSet<&str> = retyped.into_iter().collect();
+    let removed = file.hunks().iter().filter(|_| !retyped.is_empty()).flat_map(|hunk| hunk.range(Side::Before));
+    let has_moved = |line: &usize| typed_name(outlines[0].lines[*line].code).is_some_and(|it| retyped.contains(it));
+    marked[0].extend(removed.filter(has_moved).map(|line| line..line + 1));
     marked
+}
+
+/// The name in a line that starts as `name: Type`.
+fn typed_name(code: &str) -> Option<&str> {
+    let head = code.split_once(':')?.0;
+    words::of(head).last().filter(|_| !head.contains(['(', '{', '=']))
 }
 
 /// Adds the statements that declare a test flag or an alias, or that use one, unless no edit comes near them.
