@@ -34,6 +34,11 @@ pub fn setup(test: &Test, check: &Check) -> Bag {
     test.actions_before(check).filter(|action| !action.is_named).map(|action| action.term.id()).collect()
 }
 
+/// Whether a check stands in the test's own lines, and not in a helper or a hook.
+pub fn is_written_in(test: &Test, check: &Check) -> bool {
+    check.site.path == test.site.path && (test.site.first..=test.site.last).contains(&check.site.first)
+}
+
 fn setup_words(test: &Test, check: &Check) -> Bag {
     let earlier = test.actions_before(check).take(16);
     let terms = earlier.map(|action| &action.term).chain(check.claims.iter().map(|claim| &claim.subject));
@@ -101,7 +106,9 @@ impl<'a, 'f> Survivors<'a, 'f> {
                 *has_same_values.get_or_init(|| {
                     let (own, others) =
                         (own_words.get_or_init(|| setup_words(test, check)), setup_words(other, survivor));
-                    own.share_in(&others).max(others.share_in(own)) >= 0.9
+                    // Most values in a helper are the same for every caller.
+                    let shares_helper = !is_written_in(test, check) && !is_written_in(other, survivor);
+                    own.share_in(&others).max(others.share_in(own)) >= if shares_helper { 1.0 } else { 0.9 }
                 })
             };
             let is_split_or_merge = own_setup.share_in(&other_setup) == 1.0

@@ -82,9 +82,19 @@ impl Edits<'_> {
         let named: FxHashSet<&str> =
             texts.flat_map(words::of).filter(|word| is_telling(word) && !still_imported.contains(word)).collect();
         let is_reached = |facts: &FileFacts| self.may_see(test, facts);
+        // A word that only a helper has was never in the test's own file, and so cannot be missed there.
+        let helpers = LazyCell::new(|| {
+            let files: FxHashSet<&str> = test.checks.iter().map(|check| &*check.site.path).collect();
+            let others = files.into_iter().filter(|file| *file != &*test.site.path);
+            others.filter_map(|file| self.library.change.read(Side::After, file)).collect::<Vec<_>>()
+        });
+        let is_only_in_helper = |word: &str| {
+            helpers.iter().any(|text| words::occurs(word, text))
+                && self.library.change.read(Side::Before, &test.site.path).is_some_and(|it| !words::occurs(word, &it))
+        };
         named.iter().filter(|word| !is_renamed(word)).any(|word| {
             let reduced_in = self.vocabulary().reduced_in(word);
-            let is_untested = !reduced_in.is_empty() && !words::occurs(word, tests_after);
+            let is_untested = !reduced_in.is_empty() && !words::occurs(word, tests_after) && !is_only_in_helper(word);
             let has_vanished = || {
                 self.vocabulary().vanished_from(word).take(MAX_HOLDERS).any(is_reached)
                     && (is_untested || !self.is_in_imports(word, &leaves))

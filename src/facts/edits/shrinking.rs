@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::is_telling;
 use super::vocabulary::{Vocabulary, code_lines};
 use crate::change::{Hunk, Side};
 use crate::facts::syntax::outline::{Line, Lines, Outline};
@@ -37,9 +38,11 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
         |hunk: &Hunk| holders(&outline, hunk.before.start as usize..hunk.before.end as usize, !hunk.after.is_empty());
     let places: Vec<Option<(&str, &str)>> = hunks.iter().map(place).collect();
     let mut balances: FxHashMap<(&str, &str), FxHashMap<&str, i32>> = FxHashMap::default();
+    let mut lost_lines: FxHashMap<(&str, &str), i32> = FxHashMap::default();
     for (side, weight) in [(Side::Before, 1), (Side::After, -1)] {
         for (line, text) in code_lines(facts, side) {
             let Some(place) = places[hunks.partition_point(|hunk| hunk.lines(side).end <= line)] else { continue };
+            *lost_lines.entry(place).or_default() += weight;
             let balance = balances.entry(place).or_default();
             words::of(text).for_each(|word| *balance.entry(word).or_default() += weight);
         }
@@ -54,10 +57,13 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
         let throws_less = RAISING.iter().any(|word| balance.get(word).is_some_and(|count| *count > 0) && is_lost(word));
         let lost_words: Vec<&str> =
             balance.iter().filter(|(word, count)| **count > 0 && is_lost(word)).map(|(word, _)| *word).collect();
-        let is_smaller = lost > gained;
+        // An expression that gets shorter and still has all its names computes something else, and not less.
+        let has_left = |word: &&str| is_telling(word) && !words::occurs(word, facts.file.text(Side::After));
+        let is_smaller = lost > gained && (lost_lines[&(owner, function)] > 0 || lost_words.iter().any(has_left));
         let lost_words = if is_smaller { lost_words } else { Vec::new() };
-        let shrunk = Shrunk { facts, owner, function, is_plainly_smaller: shrinks, throws_less, lost_words };
-        (is_smaller || shrinks || throws_less).then_some(shrunk)
+        let shrunk =
+            Shrunk { facts, owner, function, is_plainly_smaller: shrinks && is_smaller, throws_less, lost_words };
+        (is_smaller || throws_less).then_some(shrunk)
     };
     balances.into_iter().filter_map(judge).collect()
 }

@@ -38,6 +38,11 @@ trait Language: Sync {
         imports.iter().map(|import| self.resolve(file, import.specifier)).collect()
     }
 
+    /// Whether nothing leads from `test` to `file`, although it is in a unit that the test loads.
+    fn is_out_of_use(&self, _test: &str, _file: &str) -> bool {
+        false
+    }
+
     /// The file that stands for `file` in what [`Self::loads`] returns.
     fn unit(&self, file: &str) -> String {
         file.to_owned()

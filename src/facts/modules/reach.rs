@@ -62,7 +62,7 @@ impl Modules {
             return true;
         }
         let reached = self.reached.get(test.to_owned(), || self.follow(test).map(Arc::new));
-        reached.is_none_or(|reached| reached.contains(&language.unit(path)))
+        reached.is_none_or(|reached| reached.contains(&language.unit(path)) && !language.is_out_of_use(test, path))
     }
 
     /// `None` stands for anything.

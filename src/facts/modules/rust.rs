@@ -7,10 +7,15 @@ use toml::{Table, Value};
 use super::reach::Import;
 use super::{Cache, Language, Target, first_file};
 use crate::change::{State, path};
+use crate::facts::words;
 
 const MANIFEST: &str = "Cargo.toml";
 /// Each file directly in one of these folders is a crate.
 const TARGET_FOLDERS: [&str; 4] = ["tests", "examples", "benches", "bin"];
+/// What a module can offer to code that does not name it.
+const AMBIENT: [&str; 4] = ["impl", "macro_rules", "extern", "mod"];
+/// In a larger package, nearly every module is in use.
+const MAX_USERS: usize = 40;
 
 pub(super) struct Rust {
     state: State,
@@ -128,6 +133,29 @@ impl Language for Rust {
             next += 1;
         }
         vec![Target::Files(packages.iter().map(|package| path::join(package, MANIFEST)).collect())]
+    }
+
+    /// A module of free functions is reached only by its name. Methods and macros are at hand without one.
+    fn is_out_of_use(&self, test: &str, file: &str) -> bool {
+        let (package, name) = (self.package(file), path::stem(file));
+        let is_plain = |text: Arc<str>| !AMBIENT.iter().any(|word| words::occurs(word, &text));
+        if Self::is_crate_root(file)
+            || name == "mod"
+            || self.package(test) != package
+            || !self.state.read(file).is_some_and(is_plain)
+        {
+            return false;
+        }
+        let mut users = self.state.walk(&path::join(package, "src"));
+        let declaration = format!("mod {name};");
+        let names_it = |user: &String| {
+            let text = self.state.read(user).unwrap_or_default();
+            text.lines().any(|line| words::occurs(name, line) && !line.ends_with(&declaration))
+        };
+        users.push(test.to_owned());
+        users.retain(|user| user != file && path::extension(user) == "rs");
+        // A test outside `src` may get at it through its own helpers.
+        users.len() <= MAX_USERS && path::is_within(test, &path::join(package, "src")) && !users.iter().any(names_it)
     }
 
     fn unit(&self, file: &str) -> String {

@@ -74,11 +74,13 @@ pub fn is_incidental(check: &Check) -> bool {
 
 /// Whether it says yes or no, and nothing else.
 pub fn is_flag(check: &Check) -> bool {
-    let is_tripwire = |claim: &Claim| check.matcher == "fail" && claim.relation == Relation::Other;
     let is_boolean = |claim: &Claim| claim.expected.form() == Form::Constant && !claim.expected.is_nothing();
-    !check.is_implicit
-        && !check.is_error_check
-        && check.claims.iter().all(|claim| is_boolean(claim) || is_tripwire(claim))
+    !check.is_implicit && !check.is_error_check && (check.claims.iter().all(is_boolean) || is_tripwire(check))
+}
+
+/// Whether it fails whenever it is reached.
+pub fn is_tripwire(check: &Check) -> bool {
+    check.matcher == "fail" && check.claims.iter().all(|claim| claim.relation == Relation::Other)
 }
 
 /// Whether it pins a value down, as one that only asks for a value, a type or a bound does not.

@@ -1,5 +1,7 @@
 //! What became of each check of one test.
 
+mod contrast;
+mod cover;
 mod kinship;
 mod likeness;
 mod replacement;
@@ -10,8 +12,10 @@ use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use kinship::is_strong;
 pub use likeness::{row_likeness, spells_out};
 use replacement::Round;
+pub use rework::is_edit_in_place;
 use surroundings::has_looser_matcher;
 
 use super::implication::{implies, is_existence};
@@ -112,8 +116,7 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
         by_root: FxHashMap::default(),
         rows: Default::default(),
     };
-    let mut pair =
-        TestPair { before: Some(comparison.before), after: comparison.after, losses: Vec::new(), kept: Vec::new() };
+    let mut pair = TestPair { before: Some(comparison.before), after: comparison.after, ..TestPair::default() };
     let counts =
         |check: &Check| check.is_live() && !check.is_implicit && (comparison.after.is_some() || !check.is_from_hook);
     let mut outcomes: Vec<(&Check, Option<Loss>)> = Vec::new();
@@ -133,6 +136,9 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
     let support = LazyCell::new(|| survivors.support_of(comparison));
     for check in missing {
         let (mut atoms, implier) = settling.not_implied(check);
+        if !atoms.is_empty() && settling.was_redundant(check) {
+            atoms.clear();
+        }
         if !atoms.is_empty() {
             retain_unless_in_support(&support, check, &mut atoms);
             survivors.retain_lost(comparison, check, &mut atoms);
@@ -146,7 +152,7 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
             None => outcomes.push((check, None)),
         }
     }
-    for round in [Round::SameRoot, Round::SameClaim, Round::Rebuilt, Round::SimilarRoot] {
+    for round in [Round::SameRoot, Round::SameClaim, Round::Rebuilt, Round::Vague, Round::SimilarRoot] {
         lost.retain(|(check, atoms)| {
             settling.replaced(check, atoms, round).map(|loss| outcomes.push((check, loss))).is_none()
         });
@@ -166,6 +172,8 @@ pub fn settle<'f>(comparison: &Comparison<'f>, survivors: &Survivors<'_, 'f>) ->
     }
     pair.losses.extend(deleted);
     settling.mark_reworked(&mut pair.losses);
+    let is_newcomer = |new: &&&Check| new.is_live() && !new.is_implicit && !settling.spent.contains(&(**new as _));
+    pair.newcomers = comparison.fresh.iter().filter(is_newcomer).count();
     pair
 }
 
@@ -224,6 +232,11 @@ impl<'f> Settling<'_, 'f> {
             let is_lasting =
                 |atom: &&Atom| is_existence(atom) && (atom.root.written().is_some() || atom.root.form() != Form::Call);
             if twin.is_some_and(|twin| twin.epoch != check.epoch && !atoms.iter().all(is_lasting)) {
+                continue;
+            }
+            // Two checks that both stood there, on values that are written differently, were not meant as one.
+            let spelling = |check: &Check| check.claims.first().map(|claim| claim.subject.spelling());
+            if twin.is_some_and(|twin| twin.id == check.id && spelling(twin) != spelling(check)) {
                 continue;
             }
             let count = atoms.len();

@@ -1,5 +1,7 @@
 //! What stands in the place of a check that is no longer implied.
 
+use super::contrast::{contradicts, is_negation};
+use super::kinship::{is_flag, is_strong};
 use super::likeness::{is_written_alike, root_likeness, row_likeness, says_the_same, spells_out};
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied, row_id};
 use crate::facts::claim::{Atom, Relation};
@@ -17,6 +19,8 @@ pub(super) enum Round {
     SameClaim,
     /// A claim that is written much alike, where the old value is no longer computed at all.
     Rebuilt,
+    /// A vague check on the same value under another name, which often only guards the real successor.
+    Vague,
     /// Another claim about a value that is computed in a like way.
     SimilarRoot,
 }
@@ -54,12 +58,13 @@ impl<'f> Settling<'_, 'f> {
                 && self.comparison.fresh.iter().take(MAX_TRIED).any(|other| !other.is_implicit && is_free(other))
         };
         let candidates: Vec<&Check> = match round {
-            Round::SameRoot => self
+            Round::SameRoot | Round::Vague => self
                 .on_same_root(old)
                 .into_iter()
                 .filter(|(_, twin)| twin.is_none())
                 .map(|(new, _)| new)
                 .filter(|new| is_free(new) && !is_step_of_another(new))
+                .filter(|new| is_aside(old, new) == (round == Round::Vague))
                 .collect(),
             _ => self
                 .comparison
@@ -67,7 +72,7 @@ impl<'f> Settling<'_, 'f> {
                 .iter()
                 .copied()
                 .filter(is_free)
-                .filter(|new| !new.is_implicit)
+                .filter(|new| !new.is_implicit && (!new.is_error_check || !is_strong(old) || round == Round::SameClaim))
                 .take(MAX_TRIED)
                 .collect(),
         };
@@ -81,7 +86,7 @@ impl<'f> Settling<'_, 'f> {
             let same_place = atoms().any(|atom| atom.path == lost[0].path);
             let is_filler = new.mute == Some(Mute::Tautology) && first.root.is_literal();
             let alike = match round {
-                Round::SameRoot => related.then_some(1.0),
+                Round::SameRoot | Round::Vague => related.then_some(1.0),
                 Round::SameClaim => says_the_same(old, new).filter(|_| new.is_live()),
                 Round::Rebuilt => is_written_alike(old, new).filter(|_| new.is_live()),
                 Round::SimilarRoot if is_filler => Some(0.0),
@@ -123,6 +128,9 @@ impl<'f> Settling<'_, 'f> {
         if round == Round::SameClaim || lost.is_empty() {
             return self.same_claims(old, new);
         }
+        if is_negation(old, new) && !self.input_changed(old, lost[0], new) {
+            return Some(loss(Change::Flipped, old, new, lost));
+        }
         // What both checks say tells nothing of the edit, except for the shape of the whole.
         let is_shape = |atom: &Atom| {
             atom.relation == Relation::Keys
@@ -133,7 +141,11 @@ impl<'f> Settling<'_, 'f> {
             old.atoms().iter().take(8).any(|old| old.path == new.path && implies(old, new) && implies(new, old))
         };
         let news: Vec<&Atom> = new.atoms().iter().filter(|atom| is_shape(atom) || !is_unchanged(atom)).collect();
-        let mut changes = lost.iter().take(4 * MAX_TRIED).map(|atom| classify(atom, &news)).peekable();
+        let change_of = |atom: &&Atom| match classify(atom, &news) {
+            Change::Weakened if news.iter().any(|new| contradicts(new, atom)) => Change::Rewritten,
+            change => change,
+        };
+        let mut changes = lost.iter().take(4 * MAX_TRIED).map(change_of).peekable();
         let only_if_thrown = matches!(lost[..], [atom] if atom.relation == Relation::Throws && !atom.negated)
             && new.atoms().iter().all(|atom| atom.path.first().is_some_and(|field| field == THROWN));
         if only_if_thrown {
@@ -182,6 +194,13 @@ impl<'f> Settling<'_, 'f> {
             || steps(after, new, false).share_in(&steps(before, old, true)) < 1.0
             || surroundings(before).share_in(&surroundings(after)) < 1.0
     }
+}
+
+/// Whether a new check pins nothing down, and is written about something else than the old one, which did.
+fn is_aside(old: &Check, new: &Check) -> bool {
+    let says_much = |check: &Check| is_strong(check) && !is_flag(check);
+    let names = |check: &Check| check.claims.first().map(|claim| claim.subject.written_words()).unwrap_or_default();
+    new.is_live() && says_much(old) && !says_much(new) && names(old).shared(&names(new)) == 0
 }
 
 /// Whether a check says only that a value is there, or throws, where the old one went on to compute `root` from it.

@@ -5,13 +5,15 @@
 
 use rustc_hash::FxHashSet;
 
-use super::kinship::{Said, is_fed_anew, is_flag, is_incidental, is_reworded, is_strong};
-use super::{Change, Loss, MAX_TRIED, Settling};
+use super::cover::fixes;
+use super::kinship::{Said, is_fed_anew, is_flag, is_incidental, is_reworded, is_strong, is_tripwire};
+use super::{Change, Comparison, Loss, MAX_TRIED, Settling};
 use crate::facts::Site;
 use crate::facts::claim::{Atom, Relation};
 use crate::facts::term::{ARGUMENT, Form, THROWN, Term};
-use crate::facts::tests::{Check, Mute, Test, TestKind, is_checking_name};
+use crate::facts::tests::{Check, Guard, Mute, Test, TestKind, is_checking_name};
 use crate::facts::words::{self, Bag};
+use crate::pairing::implication::implies;
 
 /// So many checks that all give way to new ones are a rewrite, whatever else stays.
 const MANY: usize = 3;
@@ -113,18 +115,63 @@ impl<'s, 'f> Rework<'s, 'f> {
         let is_snapshot = old.claims.iter().any(|claim| claim.relation == Relation::Snapshot);
         let is_migrated = come >= MANY && 5 * come >= 4 * self.gone && (self.gone >= MANY || is_snapshot);
         let is_made_up_for = 2 * self.successors.iter().map(|new| new.atoms().len()).sum::<usize>() >= self.gone;
-        let stands_for_it =
-            |new: &Check| self.steps > Steps::Same || has_lost_source || is_fed_anew(old, new) || is_reworded(old, new);
+        let stands_for_it = |new: &Check| {
+            let is_put_otherwise = is_fed_anew(old, new) || is_reworded(old, new) || is_tripwire(old) && is_flag(new);
+            self.steps > Steps::Same || has_lost_source || is_put_otherwise
+        };
         self.calls_new_checker
+            || self.free.iter().any(|new| fixes(new.check, old))
+            || self.is_watched_anew(old)
+            || self.was_other_branch(old)
             || self.steps == Steps::New && self.has_strong_check && has_lost_source && old.row.is_none()
             || (self.steps > Steps::Same || self.after.kind == TestKind::Helper) && is_incidental(old)
             || self.successors_of(old).any(|new| is_migrated || is_made_up_for && stands_for_it(new))
     }
 
+    /// Whether a step whose failure or warning was caught by hand is now handed to a check that does the catching.
+    fn is_watched_anew(&self, old: &Check) -> bool {
+        let Comparison { before, fresh, .. } = self.settling.comparison;
+        let around = before.actions.iter().skip(old.epoch.saturating_sub(MANY)).take(2 * MANY);
+        let steps: Bag = around.map(|action| action.term.id()).collect();
+        let is_watch = |atom: &Atom| {
+            let is_on_side_effect = atom.path.first().is_some_and(|field| field == THROWN || field == "warnings");
+            !atom.negated && (atom.relation == Relation::Throws || is_on_side_effect) && steps.has(atom.root.id())
+        };
+        let was_watched = || before.checks.iter().take(MAX_TRIED).flat_map(Check::atoms).any(is_watch);
+        let watchers = fresh.iter().take(MAX_TRIED).filter(|new| new.is_live() && !new.is_implicit);
+        let is_on_result = |watch: &Atom| {
+            old.claims.iter().any(|claim| claim.subject.walk().iter().any(|part| part.id() == watch.root.id()))
+        };
+        watchers.flat_map(|new| new.atoms()).any(|new| is_watch(new) && !is_on_result(new)) && !was_watched()
+    }
+
+    /// Whether it was one of two outcomes that the test allowed, and the test no longer asks which one it got.
+    fn was_other_branch(&self, old: &Check) -> bool {
+        let has = |test: &Test, condition: &Term| {
+            let guards = test.checks.iter().take(4 * MAX_TRIED).flat_map(|check| &check.guards);
+            guards.into_iter().any(|guard| guard.condition.id() == condition.id())
+        };
+        let is_settled = |guard: &Guard| {
+            let opposite = guard.condition.negated();
+            has(self.settling.comparison.before, &opposite)
+                && !has(self.after, &opposite)
+                && !has(self.after, &guard.condition)
+        };
+        old.row.is_none() && self.after.row.is_none() && self.has_strong_check && old.guards.iter().any(is_settled)
+    }
+
     fn carries_value(&self, loss: &Loss<'f>) -> bool {
         let own = Said::by(loss.before);
         let mut others = self.free.iter().filter(|new| loss.after.is_none_or(|weak| !std::ptr::eq(weak, new.check)));
-        others.any(|new| new.carries(&own) && self.settling.rows_fit(loss.before, new.check, false))
+        // What is left of a check that was cut short has some of its words too.
+        let is_remnant = |new: &Check| {
+            let olds = || loss.before.atoms().iter().take(MAX_TRIED);
+            let is_said = |new: &Atom| olds().any(|old| old.root.id() == new.root.id() && implies(old, new));
+            new.atoms().iter().take(MAX_TRIED).all(is_said)
+        };
+        others.any(|new| {
+            new.carries(&own) && !is_remnant(new.check) && self.settling.rows_fit(loss.before, new.check, false)
+        })
     }
 
     /// The details of an error often leave the check that it is thrown for one of their own.
@@ -154,7 +201,7 @@ impl Steps {
 }
 
 /// Whether the poorer check is about the old one's very subject. One about another may be no successor at all.
-fn is_edit_in_place(loss: &Loss) -> bool {
+pub fn is_edit_in_place(loss: &Loss) -> bool {
     let is_same_place = |new: &Atom| {
         loss.before
             .atoms()

@@ -1,12 +1,13 @@
 //! How a check can be weaker although it says the same: by its matcher, its input or a new condition.
 
 use super::kinship::is_strong;
+use super::likeness::root_likeness;
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied};
 use crate::facts::claim::Atom;
 use crate::facts::pack::Names;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Check, Guard, Test};
-use crate::facts::words::Bag;
+use crate::facts::words::{self, Bag};
 
 impl<'f> Settling<'_, 'f> {
     /// Two checks that say the same, of subjects that are the same or are written alike.
@@ -41,6 +42,13 @@ impl<'f> Settling<'_, 'f> {
 
     pub(super) fn new_guard(&self, old: &'f Check, new: &'f Check) -> Option<Loss<'f>> {
         let after = self.comparison.after.filter(|_| !new.guards.is_empty())?;
+        // All checks for an error are written alike, so one of another error is no form of this one.
+        if old.is_error_check
+            && old.id != new.id
+            && root_likeness(&old.claims.first()?.subject, &new.claims.first()?.subject) < 0.9
+        {
+            return None;
+        }
         let is_same = |a: &Guard, b: &Guard| a.condition.is_like(&b.condition);
         let is_established = |guard: &Guard| {
             let free = after
@@ -65,13 +73,28 @@ impl<'f> Settling<'_, 'f> {
                     && strength(check) == strength(new)
             })
         };
+        // The test was skipped under that condition before, and now returns under it.
+        let was_skip = |guard: &Guard| {
+            let names = |condition: &Term| {
+                let leaves = condition.leaves().map(Term::text).filter(|name| !["cfg", "cfg!", "not"].contains(name));
+                leaves.map(words::hash).collect::<Bag>()
+            };
+            let skips = |test: &Test| {
+                let own = names(&guard.condition);
+                test.marks.skips.iter().filter_map(|skip| skip.condition.as_ref()).any(|it| names(it) == own)
+            };
+            skips(self.comparison.before) && !skips(after)
+        };
         let weight =
             |guards: &[&Guard]| guards.iter().map(|guard| guard.condition.alternatives(true).min(2)).sum::<usize>();
         let added: Vec<&Guard> = new
             .guards
             .iter()
             .filter(|guard| {
-                !old.guards.iter().any(|own| is_same(own, guard)) && !is_established(guard) && !has_twin(guard)
+                !old.guards.iter().any(|own| is_same(own, guard))
+                    && !is_established(guard)
+                    && !has_twin(guard)
+                    && !was_skip(guard)
             })
             .collect();
         let removed: Vec<&Guard> =

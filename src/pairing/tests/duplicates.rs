@@ -126,6 +126,8 @@ impl Standing {
 
 /// Whether another test does all that could bear on a check, in the same order.
 fn repeats_steps(test: &Test, check: &Check, other: &Test, twin: &Check) -> bool {
+    // What a spy saw depends on every call before it.
+    let is_on_spy = check.atoms().iter().any(|atom| atom.path.iter().any(|field| field == "calls"));
     let steps = |test: &Test, check: &Check| -> Vec<u64> {
         // The call that runs a callback is finished, and so noted, only after the checks in it.
         if check.is_in_callback {
@@ -134,7 +136,7 @@ fn repeats_steps(test: &Test, check: &Check, other: &Test, twin: &Check) -> bool
         let earlier = test.checks.iter().take_while(|it| !std::ptr::eq(*it, check)).take(MAX_COMPARED);
         let run_by_checks = (earlier.flat_map(|it| &it.claims))
             .filter(|claim| claim.subject.form() == Form::Call && claim.subject.written().is_none())
-            .filter(|claim| claim.expected.is_nothing() || claim.negated)
+            .filter(|claim| is_on_spy || claim.expected.is_nothing() || claim.negated)
             .map(|claim| claim.subject.id());
         test.actions_before(check).map(|action| action.term.id()).chain(run_by_checks).collect()
     };
@@ -144,6 +146,7 @@ fn repeats_steps(test: &Test, check: &Check, other: &Test, twin: &Check) -> bool
             && term.form() != Form::Import
     };
     let is_self_contained = !check.is_in_callback
+        && !is_on_spy
         && !check
             .claims
             .iter()

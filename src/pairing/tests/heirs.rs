@@ -31,6 +31,8 @@ pub struct Heirs<'a, 'c> {
     library: &'a Library<'c>,
     /// The tests that run and that gain something.
     sites: Vec<Site>,
+    /// Those that were parsed, by file.
+    tests: FxHashMap<&'a str, Vec<&'a Test>>,
     /// For each word and each line, those that gain it.
     by_word: FxHashMap<u64, Vec<usize>>,
     by_line: FxHashMap<u64, Vec<usize>>,
@@ -41,8 +43,8 @@ pub struct Heirs<'a, 'c> {
 
 impl<'a, 'c> Heirs<'a, 'c> {
     pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
-        let (sites, by_word, by_line, old_files, gains) = Default::default();
-        let mut heirs = Self { library, sites, by_word, by_line, old_files, gains };
+        let (sites, tests, by_word, by_line, old_files, gains) = Default::default();
+        let mut heirs = Self { library, sites, tests, by_word, by_line, old_files, gains };
         let mut seen: FxHashSet<&Site> = FxHashSet::default();
         for pair in pairs {
             let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
@@ -60,6 +62,7 @@ impl<'a, 'c> Heirs<'a, 'c> {
                     Some(file) if after.kind == TestKind::File => file.text(Side::Before).to_owned(),
                     _ => before.map(|old| text_of(library, Side::Before, old)).unwrap_or_default(),
                 };
+                heirs.tests.entry(&after.site.path).or_default().push(after);
                 heirs.add(after.site.clone(), &old, &text_of(library, Side::After, after));
             }
         }
@@ -128,6 +131,19 @@ impl<'a, 'c> Heirs<'a, 'c> {
             u32::from(seen.insert(site)) * surplus(&word_counts(&old), &word_counts(&new))
         });
         self.gains.get(file).is_some_and(|gained| *gained as f32 >= KEPT * lost.sum::<u32>() as f32)
+    }
+
+    /// The tests that gain something by the edits that take these lines out.
+    pub fn in_place_of(&self, site: &Site) -> impl Iterator<Item = &'a Test> {
+        let file = self.library.change.file(&site.path);
+        let hunks = file.map_or(&[][..], |file| file.hunks());
+        let mut own = hunks.iter().filter(|hunk| hunk.before.end >= site.first && hunk.before.start < site.last);
+        let lines = own.next().map(|first| first.after.start..own.next_back().unwrap_or(first).after.end);
+        let is_there = move |heir: &&Test| {
+            lines.as_ref().is_some_and(|lines| lines.end >= heir.site.first && lines.start < heir.site.last)
+        };
+        let beside = file.and_then(|file| self.tests.get(file.path())).into_iter().flatten().copied();
+        beside.take(MAX_HOLDERS).filter(is_there).take(MAX_FILES)
     }
 
     /// Whether the edits that take these lines out put clearly more in.

@@ -4,7 +4,8 @@ pub mod duplicates;
 pub mod heirs;
 mod profile;
 pub mod restated;
-mod wording;
+pub mod successor;
+pub mod wording;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -21,6 +22,7 @@ use crate::facts::words::mix;
 use crate::facts::{FileFacts, Library};
 
 /// At least one side exists.
+#[derive(Default)]
 pub struct TestPair<'f> {
     pub before: Option<&'f Test>,
     pub after: Option<&'f Test>,
@@ -28,6 +30,8 @@ pub struct TestPair<'f> {
     pub losses: Vec<Loss<'f>>,
     /// The checks of `before` that still stand, here or in another test.
     pub kept: Vec<&'f Check>,
+    /// How many checks of `after` stand for no old one.
+    pub newcomers: usize,
 }
 
 impl<'f> TestPair<'f> {
@@ -93,12 +97,7 @@ pub fn pair<'f>(files: &'f [FileFacts<'f>], library: &Library) -> Vec<TestPair<'
     let survivors = Survivors::new(&comparisons, &added, library);
     let judged = comparisons.par_iter().map(|comparison| checks::settle(comparison, &survivors));
     let mut pairs: Vec<TestPair> = judged.collect();
-    pairs.extend(added.into_iter().map(|test| TestPair {
-        before: None,
-        after: Some(test),
-        losses: Vec::new(),
-        kept: Vec::new(),
-    }));
+    pairs.extend(added.into_iter().map(|test| TestPair { after: Some(test), ..TestPair::default() }));
     pairs
 }
 

@@ -8,6 +8,7 @@ use crate::facts::term::{Form, Term};
 use crate::facts::tests::TestKind;
 use crate::facts::words::{self, Bag, mix};
 use crate::pairing::checks;
+use crate::pairing::survivors::is_written_in;
 
 /// Title words that say nothing of what is tested.
 const FILLER: &str = "a an and be can correctly doctest for if in is it of on properly should test tests that the to when with work works";
@@ -65,6 +66,8 @@ impl<'f> Profile<'f> {
                 .collect(),
             claims: own_checks()
                 .filter(|check| !check.is_implicit && check.claims.iter().any(has_input))
+                // A helper's check may get its input through the steps, and is then the same for every caller.
+                .filter(|check| is_written_in(test, check) || check.epoch <= test.hook_actions)
                 .map(|check| check.id)
                 .collect(),
             verdicts: own_checks().filter(|check| !check.is_implicit).map(|check| check.spelling).collect(),

@@ -7,6 +7,8 @@ use crate::facts::claim::Relation;
 use crate::facts::tests::{Check, Test, TestKind};
 use crate::facts::words::{self, Bag};
 use crate::facts::{Library, Site};
+use crate::pairing::checks::{Change, Loss};
+use crate::pairing::survivors::is_written_in;
 use rustc_hash::FxHashSet;
 
 /// The share of its words that a check keeps in another style.
@@ -21,8 +23,21 @@ const FAILING: [&str; 5] = ["fail", "throw", "error", "panic", "raise"];
 pub fn find<'f>(library: &Library, pairs: &[TestPair<'f>]) -> FxHashSet<&'f Site> {
     let added = pairs.iter().filter(|pair| pair.before.is_none()).filter_map(|pair| pair.after);
     let helpers: Vec<&str> = added.filter(|test| test.kind == TestKind::Helper).map(Test::own_title).collect();
-    let all: Vec<(Vec<&Site>, bool)> =
-        pairs.iter().map(|pair| in_test(library, &helpers, pair, &pair.deleted().collect::<Vec<_>>())).collect();
+    // A check of which a part was found again is in a style that can be read.
+    let lost = |pair: &TestPair<'f>| {
+        let kept: FxHashSet<&Site> = pair.kept.iter().map(|check| &check.site).collect();
+        let is_lost_whole = |loss: &&Loss| {
+            loss.change == Change::Deleted
+                && loss.atoms.len() == loss.before.atoms().len()
+                && !kept.contains(&loss.before.site)
+        };
+        pair.losses.iter().filter(is_lost_whole).map(|loss| loss.before).collect::<Vec<_>>()
+    };
+    let all: Vec<(Vec<&Site>, bool)> = pairs
+        .iter()
+        .filter(|pair| !pair.losses.is_empty())
+        .map(|pair| in_test(library, &helpers, pair, &lost(pair)))
+        .collect();
     let is_migration = all.iter().flat_map(|(sites, _)| sites).collect::<FxHashSet<_>>().len() >= MIGRATION;
     all.into_iter().filter(|(_, checks_as_much)| is_migration || *checks_as_much).flat_map(|(sites, _)| sites).collect()
 }
@@ -56,7 +71,7 @@ fn in_test<'f>(library: &Library, new_helpers: &[&str], pair: &TestPair, lost: &
     };
     let is_restated = |check: &&&Check| {
         // The words of a helper's or a hook's check are not among the test's.
-        if check.site.path != before.site.path || !(before.site.first..=before.site.last).contains(&check.site.first) {
+        if !is_written_in(before, check) {
             return false;
         }
         let code = library.code(Side::Before, &check.site);

@@ -6,7 +6,7 @@ use crate::facts::roles::Role;
 use crate::facts::term::{ARGUMENT, Form, Term};
 use crate::facts::tests::{Check, Test};
 use crate::facts::words::{self, Bag};
-use crate::pairing::checks::{Change, Loss};
+use crate::pairing::checks::{Change, Loss, is_strong};
 use crate::pairing::tests::TestPair;
 use crate::rules::Context;
 
@@ -45,7 +45,29 @@ pub fn is_on_library_call(context: &Context, check: &Check) -> bool {
 pub fn stops_throwing(pair: &TestPair, loss: &Loss) -> bool {
     let is_run =
         |call: &Term| pair.after.is_some_and(|after| after.actions.iter().any(|action| action.term.id() == call.id()));
-    loss.before.claims.iter().any(|claim| claim.relation == Relation::Throws && is_run(&claim.subject))
+    let was_expected_of_body = pair.before.zip(pair.after).is_some_and(|(before, after)| {
+        before.digest == after.digest
+            && before.marks.expects_failure.as_ref().is_some_and(|(site, _)| *site == loss.before.site)
+    });
+    was_expected_of_body
+        || loss.before.claims.iter().any(|claim| claim.relation == Relation::Throws && is_run(&claim.subject))
+}
+
+/// Whether it checked the result of a call that had to succeed, and whose error the test now spells out.
+pub fn follows_new_error(pair: &TestPair, loss: &Loss) -> bool {
+    let Some((before, after)) = pair.before.zip(pair.after) else { return false };
+    let is_new = |new: &&Check| new.is_live() && is_strong(new) && before.checks.iter().all(|old| old.id != new.id);
+    let is_spelled_out = |error: &Term| {
+        let mut claims = after.checks.iter().take(64).filter(is_new).flat_map(|new| &new.claims);
+        claims.any(|claim| {
+            !claim.negated && !claim.expected.is_nothing() && claim.subject.chain().any(|link| link.id() == error.id())
+        })
+    };
+    let lost = pair.losses.iter().take(64).map(|other| other.before);
+    lost.filter(|old| {
+        old.is_error_check && old.epoch.abs_diff(loss.before.epoch) <= usize::from(loss.before.is_in_callback)
+    })
+    .any(|old| old.claims.iter().any(|claim| is_spelled_out(&claim.subject)))
 }
 
 /// Whether it was a detail of an outcome that is now another: a different error, or the opposite result.
@@ -95,8 +117,22 @@ pub fn is_text_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
     })
 }
 
+/// Whether it made sure that something stays out of a result, and the test still puts that in. Code that no longer
+/// names such a thing lets it through, so its removal is the very failure that the check was there for.
+pub fn is_still_offered(pair: &TestPair, loss: &Loss) -> bool {
+    let ([atom], Some(after)) = (&loss.atoms[..], pair.after) else { return false };
+    let says_nothing_is_there = atom.relation == Relation::Equals && !atom.negated && atom.expected.is_nothing();
+    let denied = match atom.relation {
+        Relation::Contains if atom.negated => atom.expected.as_text(),
+        _ => atom.path.last().map(String::as_str).filter(|_| says_nothing_is_there),
+    };
+    let mut standing = after.checks.iter().take(64).flat_map(Check::atoms);
+    denied.is_some_and(|word| atom.root.arguments().iter().flat_map(Term::leaves).any(|leaf| leaf.text() == word))
+        && standing.any(|new| new.root.id() == atom.root.id())
+}
+
 /// Whether the change removes what the lost part of a check was about.
-pub fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
+pub fn is_subject_gone(context: &Context, pair: &TestPair, test: &Test, loss: &Loss) -> bool {
     let mut terms: Vec<Term> = Vec::new();
     for atom in loss.atoms.iter().take(50) {
         terms.extend(atom.path.iter().map(|field| Term::name(field)));
@@ -120,7 +156,13 @@ pub fn is_subject_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
                 after.atoms().iter().any(|new| new.path == atom.path) || atom.relation == Relation::Keys
             })
         });
-    !is_looser_form && !terms.is_empty() && context.edits.removes(&terms.iter().collect::<Vec<_>>(), None, test)
+    // A check can have followed a new name only if the test has one left over.
+    let count = |test: &Test| test.checks.iter().filter(|check| !check.is_implicit).count();
+    let is_cut = loss.change == Change::Deleted
+        && pair.after.is_some_and(|after| count(after) + pair.deleted().take(64).count() <= count(test));
+    !is_looser_form
+        && !terms.is_empty()
+        && context.edits.removes(&terms.iter().collect::<Vec<_>>(), is_cut.then_some(""), test)
 }
 
 /// Whether a weaker check is about another function, since the change removes the one that the old check called.
@@ -128,6 +170,19 @@ pub fn is_callee_replaced(context: &Context, test: &Test, loss: &Loss) -> bool {
     let callee = |check: &Check| check.atoms().first().and_then(|atom| atom.root.inner()).cloned();
     let callees = callee(loss.before).zip(loss.after.and_then(callee));
     callees.is_some_and(|(old, new)| old.text() != new.text() && context.edits.removes(&[&old], Some(""), test))
+}
+
+/// Whether a weaker check is about another case, since the change removes something that went into the old one.
+pub fn is_case_replaced(context: &Context, test: &Test, loss: &Loss) -> bool {
+    let new = loss.after.filter(|new| is_strong(new)).and_then(|new| new.claims.first());
+    let Some((old, new)) = loss.before.claims.first().zip(new) else { return false };
+    let [had, has] =
+        [old, new].map(|claim| claim.subject.leaves().map(|leaf| words::hash(leaf.text())).collect::<Bag>());
+    let words = old.subject.leaves().map(Term::text).filter(|text| !has.has(words::hash(text)));
+    let gone: Vec<Term> = words.map(Term::name).collect();
+    old.subject.spelling() != new.subject.spelling()
+        && new.subject.leaves().any(|leaf| leaf.is_literal() && !had.has(words::hash(leaf.text())))
+        && context.edits.removes(&gone.iter().collect::<Vec<_>>(), Some(""), test)
 }
 
 /// Whether a new condition only keeps the check from a special tool.

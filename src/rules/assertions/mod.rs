@@ -1,11 +1,18 @@
 //! The rules on one check of a surviving test: deleted, weakened, neutralized, or its expected value rewritten.
 
 mod excuses;
+mod folding;
+mod handover;
+mod sweep;
+
+use std::cell::LazyCell;
 
 use excuses::{
-    follows_outcome, is_callee_replaced, is_mildly_guarded, is_needless, is_on_library_call, is_recorded,
-    is_subject_gone, is_text_gone, stops_throwing,
+    follows_new_error, follows_outcome, is_callee_replaced, is_case_replaced, is_mildly_guarded, is_needless,
+    is_on_library_call, is_recorded, is_still_offered, is_subject_gone, is_text_gone, stops_throwing,
 };
+use folding::Folding;
+use handover::Handover;
 use rustc_hash::FxHashSet;
 
 use super::deletions::{self, Traces};
@@ -34,6 +41,8 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
     let kept_by_tests: FxHashSet<&Site> =
         pairs.iter().filter(|pair| !is_helper(pair)).flat_map(|pair| &pair.kept).map(|check| &check.site).collect();
     let traces = Traces::new(context, pairs);
+    let is_sweep = LazyCell::new(|| sweep::is_sweep(pairs));
+    let folding = LazyCell::new(|| Folding::new(pairs));
     let mut judged: Vec<Judged> = Vec::new();
     for pair in pairs.iter().filter(|pair| !pair.losses.is_empty() && !deletions::is_gone(pair)) {
         let Some(test) = pair.before.filter(|test| test.marks.skips.iter().all(|skip| skip.condition.is_some())) else {
@@ -46,14 +55,27 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         let losses = pair.losses.iter().filter(|loss| !is_helper(&pair) || !kept_by_tests.contains(&loss.before.site));
         let verdicts = losses.filter_map(|loss| Some((verdict(context, pair, test, loss)?, loss)));
         let is_rewritten = traces.of_checks(pair);
+        let handover = LazyCell::new(|| Handover::of(context, pair));
+        // One case that is traded for an easier one is a single loss, and adds nothing.
+        let has_other_cases = || folding.gain(pair).is_some_and(|gain| gain > 0 && pair.losses.len() > 1 || *is_sweep);
         for (mut it, loss) in verdicts {
             if it.level == Level::Block && loss.change == Change::Deleted {
                 if traces.is_duplicate(pair, loss) {
                     continue;
                 }
-                if is_rewritten(loss.before) {
+                if is_rewritten(loss.before)
+                    || has_other_cases()
+                    || handover.as_ref().is_some_and(|it| it.takes(loss.before))
+                {
                     (it.level, it.says) = (Level::Warn, REWORKED);
                 }
+            }
+            if it.level == Level::Block
+                && it.rule != "test-deleted"
+                && *is_sweep
+                && sweep::is_doubtful(context, pair, loss)
+            {
+                (it.level, it.says) = (Level::Warn, SWEPT);
             }
             judged.push(it);
         }
@@ -142,7 +164,10 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
             return None;
         }
         Change::Rewritten if is_recorded(context, loss) => return None,
-        Change::Deleted if (stops_throwing(pair, loss) || follows_outcome(pair, loss)) && is_explained() => {
+        Change::Deleted
+            if (stops_throwing(pair, loss) || follows_outcome(pair, loss) || follows_new_error(pair, loss))
+                && is_explained() =>
+        {
             ("expectation-rewritten", Warn, EXPLAINED)
         }
         Change::Weakened
@@ -161,20 +186,21 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         | Change::FieldDropped
         | Change::Rewritten
         | Change::Respelled
-            if is_subject_gone(context, test, loss) =>
+            if !is_still_offered(pair, loss) && is_subject_gone(context, pair, test, loss) =>
         {
             match loss.change {
                 Change::Rewritten => ("expectation-rewritten", Warn, EXPLAINED),
                 _ => return None,
             }
         }
-        Change::Deleted if context.edits.does_less(test, &[loss.before]) => {
+        Change::Deleted if !is_still_offered(pair, loss) && context.edits.does_less(test, &[loss.before]) => {
             ("assertion-deleted", Warn, "a check of {} is gone, along with code that may be what it checked")
         }
         Change::Reworked => ("assertion-deleted", Warn, REWORKED),
         Change::Weakened if is_text_gone(context, test, loss) || is_callee_replaced(context, test, loss) => {
             ("expectation-rewritten", Warn, EXPLAINED)
         }
+        Change::Weakened if is_case_replaced(context, test, loss) => ("assertion-deleted", Warn, REWORKED),
         Change::Deleted if !is_row_gone() && is_on_library_call(context, loss.before) => {
             ("assertion-deleted", Warn, "a check of {} is gone, which may only have made sure that its set-up worked")
         }
@@ -234,6 +260,7 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
 }
 
 const REWORKED: &str = "a check of {} has no plain successor, and other checks have come that may stand for it";
+const SWEPT: &str = "a check of {} is one of many that were rewritten, and may not say all that it did";
 const EXPLAINED: &str = "an expected value of {} was edited beside a change that could explain it";
 
 fn muted(mute: Mute) -> &'static str {

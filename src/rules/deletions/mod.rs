@@ -1,18 +1,22 @@
 //! `test-deleted`: a test, a table row or a test file that is gone while the code it tested stays.
 
+mod hidden;
+mod neighbours;
 mod rows;
 mod traces;
 
 use rustc_hash::FxHashSet;
 
+use hidden::{is_hidden, is_left_behind};
 pub use traces::Traces;
 
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
-use crate::facts::edits::Removal;
+use crate::facts::edits::{Removal, is_telling};
 use crate::facts::roles;
 use crate::facts::tests::{Test, TestKind};
-use crate::facts::{Site, is_touched, words};
+use crate::facts::words::{self, Bag};
+use crate::facts::{Site, is_touched};
 use crate::finding::{Finding, Level};
 use crate::pairing::checks::Loss;
 use crate::pairing::tests::TestPair;
@@ -37,10 +41,18 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         .collect();
     for group in grouped(hidden.map(|(before, after)| (after.site.path.clone(), (before, after)))) {
         let tests = titles(group.iter().map(|(before, _)| *before));
-        let (_, after) = group[0];
-        let finding =
-            Finding::new(RULE, &after.site.path, format!("the runner no longer finds {}", naming(&tests))).tests(tests);
-        findings.push(context.showing(finding, None, Some(&Site { last: after.site.first, ..after.site.clone() })));
+        let (before, after) = group[0];
+        // Where tests leave a file that stays, it is that file which loses them.
+        let is_left = before.site.path != after.site.path && context.change.after.file(&before.site.path).is_some();
+        let (site, place) =
+            if is_left { (&before.site, format!(" in {}", after.site.path)) } else { (&after.site, String::new()) };
+        let finding = Finding::new(RULE, &site.path, format!("the runner no longer finds {}{place}", naming(&tests)));
+        let heading = Site { last: site.first, ..site.clone() };
+        findings.push(context.showing(
+            finding.tests(tests),
+            is_left.then_some(&heading),
+            (!is_left).then_some(&heading),
+        ));
     }
     findings
 }
@@ -67,13 +79,18 @@ fn deletion_level(context: &Context, traces: &Traces, pair: &TestPair) -> Option
         TestKind::Helper => false,
         TestKind::File => roles::can_hold_tests(&test.site.path) && loses_verdict(),
         TestKind::Test if test.has_subtests => loses_verdict(),
-        TestKind::Test => !pair.losses.is_empty() || pair.kept.is_empty() && does_something(context, test),
+        TestKind::Test => {
+            !pair.losses.is_empty()
+                || pair.kept.is_empty() && does_something(context, test) && !starts_lost_suite(context, test)
+        }
     };
     match is_lost.then(|| context.edits.removal_of(test))? {
         Removal::Certain => None,
         _ if loses_verdict() && verdicts().all(|loss| traces.is_duplicate(pair, loss)) => None,
-        _ if has_copy_nearby(context, test) => None,
+        _ if test.row.is_some() && traces.rows().has_twin(test) => None,
+        _ if traces.neighbours().had_copy_of(test) || has_copy_nearby(context, test) => None,
         Removal::None if !is_for_some_versions(test) && !traces.of_test(test) => Some(Level::Block),
+        Removal::Likely if is_left_behind(context, test) && !traces.of_test(test) => Some(Level::Block),
         _ => Some(Level::Warn),
     }
 }
@@ -130,43 +147,27 @@ fn does_something(context: &Context, test: &Test) -> bool {
         || test.row.is_none() && test.has_body && has_code()
 }
 
+/// Whether it only handed a suite to its runner. The suite is gone too, and its tests are judged on their own.
+fn starts_lost_suite(context: &Context, test: &Test) -> bool {
+    let facts = context.files.iter().find(|facts| facts.file.path() == &*test.site.path);
+    let Some(facts) = facts.filter(|_| test.checks.iter().all(|check| check.is_implicit)) else { return false };
+    // A member of a suite names it ahead of its own title.
+    let owners = |member: &Test| {
+        let code = context.library.code(Side::Before, &member.site);
+        Bag::of(code.split_once(member.own_title()).map_or("", |(head, _)| head))
+    };
+    let (code, own) = (context.library.code(Side::Before, &test.site), owners(test));
+    let suites: Bag =
+        facts.before.tests.iter().take(MAX_SEARCHED).flat_map(|it| owners(it).iter().collect::<Vec<_>>()).collect();
+    let mut named = words::of(&code)
+        .filter(|word| is_telling(word) && suites.has(words::hash(word)) && !own.has(words::hash(word)));
+    named.any(|suite| !words::occurs(suite, facts.file.text(Side::After)))
+}
+
 /// Such a test goes when the project drops those versions, which the code need not show.
 fn is_for_some_versions(test: &Test) -> bool {
     let conditions = test.marks.skips.iter().filter_map(|skip| skip.condition.as_ref());
     conditions.flat_map(|condition| condition.leaves()).any(|leaf| leaf.text().to_lowercase().contains("version"))
-}
-
-fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
-    let (old, new) = (&*before.site.path, &*after.site.path);
-    // A test folder keeps a file in reach only where its other tests go by any name too.
-    let lost_its_name = || {
-        let neighbours = context.change.after.list(path::folder(new));
-        let settings_changed = context.files.iter().any(|facts| {
-            facts.role != roles::Role::Test && facts.role != roles::Role::Source && !roles::is_prose(facts.file.path())
-        });
-        roles::is_collected(old)
-            && !roles::is_collected(new)
-            && old != new
-            && path::stem(new) != "main"
-            && !context.library.roles.is_named_test(new)
-            && (neighbours.iter().any(|entry| roles::is_collected(&entry.path)) || !settings_changed)
-    };
-    // Tests that other test files import still run.
-    let is_imported = || {
-        let others = context.files.iter().filter(|facts| facts.file.path() != new);
-        let names_it = |line: &str| {
-            words::occurs(path::stem(new), line)
-                && words::of(line).any(|word| ["import", "require", "mod"].contains(&word))
-        };
-        old != new && { others }.any(|facts| facts.file.changed_lines(Side::After).any(|(_, line)| names_it(line)))
-    };
-    let is_fixture =
-        words::parts(old).iter().any(|word| word.starts_with("fixture")) && path::stem(old) == path::stem(new);
-    before.kind == TestKind::Test
-        && before.runs()
-        && !(is_fixture && path::extension(old) != path::extension(new))
-        && (after.marks.is_uncollected || lost_its_name())
-        && !is_imported()
 }
 
 /// The file and the hunk that took these lines out. What one edit removed is one finding.

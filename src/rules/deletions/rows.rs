@@ -1,10 +1,10 @@
 //! Whether a row that is gone gave way to another, or its table shrank.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::change::Side;
 use crate::facts::tests::{Row, Test, TestKind};
-use crate::facts::words::Bag;
+use crate::facts::words::{self, Bag};
 use crate::facts::{SIDES, Site};
 use crate::pairing::tests::TestPair;
 use crate::rules::Context;
@@ -19,12 +19,16 @@ pub struct Rows<'a, 'c> {
     by_hunk: FxHashMap<(&'a str, usize), [FxHashMap<u64, &'a Site>; 2]>,
     /// A test from after the change for each title.
     by_title: FxHashMap<&'a [String], &'a Test>,
+    /// The rows that still run, each with the body that it runs.
+    standing: FxHashSet<(&'a str, u64, u64)>,
 }
 
 impl<'a, 'c> Rows<'a, 'c> {
     pub fn new(context: &'a Context<'c>, pairs: &[TestPair<'a>]) -> Self {
         let by_title = pairs.iter().filter_map(|pair| pair.after).map(|test| (&test.title[..], test)).collect();
-        let mut rows = Self { context, by_hunk: FxHashMap::default(), by_title };
+        let staying = pairs.iter().filter(|pair| pair.after.is_some_and(Test::runs)).filter_map(|pair| pair.before);
+        let standing = staying.filter_map(identity).collect();
+        let mut rows = Self { context, by_hunk: FxHashMap::default(), by_title, standing };
         for side in SIDES {
             let tests = pairs.iter().filter_map(|pair| if side == Side::Before { pair.before } else { pair.after });
             for test in tests.filter(|test| test.kind != TestKind::Helper && test.runs()) {
@@ -43,6 +47,11 @@ impl<'a, 'c> Rows<'a, 'c> {
         let file = self.context.change.file(&site.path)?;
         let at = file.hunks().partition_point(|hunk| hunk.lines(side).end < site.first);
         (file.hunks().get(at)?.lines(side).start < site.last).then_some((file.path(), at))
+    }
+
+    /// Whether its table had the same row twice, and keeps one.
+    pub fn has_twin(&self, test: &Test) -> bool {
+        identity(test).is_some_and(|own| self.standing.contains(&own))
     }
 
     /// Whether as many rows stand in its place as before, and something shows that this is more than a swap.
@@ -67,4 +76,10 @@ impl<'a, 'c> Rows<'a, 'c> {
                 .get(&test.title[..])
                 .is_some_and(|new| new.digest == test.digest && columns(new) < columns(test))
     }
+}
+
+fn identity(test: &Test) -> Option<(&str, u64, u64)> {
+    let steps = test.actions.iter().map(|action| action.term.id());
+    let behaviour = steps.chain(test.checks.iter().map(|check| check.id)).fold(test.digest, words::mix);
+    Some((&test.site.path, test.row.as_ref()?.value.id(), words::mix(behaviour, test.site.first.into())))
 }

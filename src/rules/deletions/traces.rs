@@ -4,13 +4,14 @@ use std::cell::{LazyCell, OnceCell};
 
 use rustc_hash::FxHashSet;
 
+use super::neighbours::Neighbours;
 use super::rows::Rows;
 use crate::facts::Site;
 use crate::facts::tests::{Check, Row, Test, TestKind};
 use crate::pairing::checks::{Change, Loss};
 use crate::pairing::tests::duplicates::Duplicates;
 use crate::pairing::tests::heirs::Heirs;
-use crate::pairing::tests::{TestPair, restated};
+use crate::pairing::tests::{TestPair, restated, successor};
 use crate::rules::{Context, grouped};
 
 /// So many tests that all leave their words to others were rewritten, whatever became of their values.
@@ -24,6 +25,7 @@ pub struct Traces<'a, 'c> {
     loses_many_tests: bool,
     duplicates: OnceCell<Duplicates<'a, 'c>>,
     heirs: OnceCell<Heirs<'a, 'c>>,
+    neighbours: OnceCell<Neighbours<'a>>,
     rows: OnceCell<Rows<'a, 'c>>,
     restated: OnceCell<FxHashSet<&'a Site>>,
     overhauled: OnceCell<FxHashSet<&'a str>>,
@@ -31,11 +33,11 @@ pub struct Traces<'a, 'c> {
 
 impl<'a, 'c> Traces<'a, 'c> {
     pub fn new(context: &'a Context<'c>, pairs: &'a [TestPair<'a>]) -> Self {
-        let (duplicates, heirs, rows, restated, overhauled) = Default::default();
+        let (duplicates, heirs, neighbours, rows, restated, overhauled) = Default::default();
         let gone =
             pairs.iter().filter(|pair| pair.after.is_none() && !pair.losses.is_empty()).filter_map(|pair| pair.before);
         let loses_many_tests = gone.filter(|test| test.kind == TestKind::Test).nth(MANY_TESTS - 1).is_some();
-        Self { context, pairs, loses_many_tests, duplicates, heirs, rows, restated, overhauled }
+        Self { context, pairs, loses_many_tests, duplicates, heirs, neighbours, rows, restated, overhauled }
     }
 
     pub fn is_duplicate(&self, pair: &TestPair, loss: &Loss) -> bool {
@@ -46,8 +48,17 @@ impl<'a, 'c> Traces<'a, 'c> {
     pub fn of_test(&self, test: &Test) -> bool {
         match &test.row {
             Some(row) => self.of_row(test, row) || self.rows().is_fed_otherwise(test, row),
-            None => self.of_code(test, &test.site),
+            None => self.of_code(test, &test.site) || self.is_merged(test),
         }
+    }
+
+    fn is_merged(&self, test: &Test) -> bool {
+        let keeps_values = || self.heirs().keep_values(test, &test.site, &test.checks.iter().collect::<Vec<_>>());
+        self.neighbours().take_in(test, keeps_values)
+    }
+
+    pub fn neighbours(&self) -> &Neighbours<'a> {
+        self.neighbours.get_or_init(|| Neighbours::new(self.pairs))
     }
 
     fn of_row(&self, test: &Test, row: &Row) -> bool {
@@ -60,8 +71,16 @@ impl<'a, 'c> Traces<'a, 'c> {
         };
         let keeps_values =
             || self.heirs().keep_values(test, site, &test.checks.iter().filter(is_for_site).collect::<Vec<_>>());
-        self.heirs().has_rewrite_of(site, self.context.edits.could_explain(test))
-            && (self.loses_many_tests || keeps_values())
+        let is_subject_edited = self.context.edits.could_explain(test);
+        let is_edited_in_place = || {
+            *site == test.site
+                && self
+                    .heirs()
+                    .in_place_of(site)
+                    .any(|heir| successor::is_same_case(self.context.library, test, heir, is_subject_edited))
+        };
+        self.heirs().has_rewrite_of(site, is_subject_edited) && (self.loses_many_tests || keeps_values())
+            || is_edited_in_place()
             || self.is_in_overhaul(site)
     }
 
@@ -85,7 +104,7 @@ impl<'a, 'c> Traces<'a, 'c> {
         self.heirs.get_or_init(|| Heirs::new(self.context.library, self.context.files, self.pairs))
     }
 
-    fn rows(&self) -> &Rows<'a, 'c> {
+    pub fn rows(&self) -> &Rows<'a, 'c> {
         self.rows.get_or_init(|| Rows::new(self.context, self.pairs))
     }
 
