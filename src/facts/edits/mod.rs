@@ -1,5 +1,6 @@
 //! What the change does outside tests: whether that could explain an edited test, and what it takes away.
 
+mod reduction;
 mod removal;
 mod renames;
 mod shrinking;

@@ -1,20 +1,17 @@
 //! Whether the change removes what a test or a check was about.
 
 use std::cell::LazyCell;
-
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::shrinking::Shrunk;
+use super::Edits;
 use super::vocabulary::{code_lines, source_lines, source_part, test_part};
-use super::{Edits, shrinking};
 use crate::change::{Side, path};
-use crate::facts::claim::Relation;
 use crate::facts::pack::Names;
 use crate::facts::roles::{self, Role};
-use crate::facts::term::{Form, THROWN, Term, WHOLE_MODULE};
-use crate::facts::tests::{Check, Test, TestKind};
+use crate::facts::term::{Form, Term, WHOLE_MODULE};
+use crate::facts::tests::{Check, Test};
 use crate::facts::{FileFacts, words};
 
 /// Words that name no feature.
@@ -25,9 +22,6 @@ static COMMON: LazyLock<Names> = LazyLock::new(|| {
 
 /// A word that leaves more files than this names no one feature, and only these are searched.
 const MAX_HOLDERS: usize = 48;
-
-/// How titles speak of a refusal.
-const ERROR_WORDS: [&str; 9] = ["error", "panic", "throw", "reject", "raise", "fail", "invalid", "40", "50"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Removal {
@@ -117,68 +111,6 @@ impl Edits<'_> {
         self.subjects().any(|facts| count(facts, Side::Before) > count(facts, Side::After) && self.may_see(test, facts))
     }
 
-    /// Whether a function that the test runs, as far as can be told, lost a branch or a step.
-    pub fn does_less(&self, test: &Test, lost: &[&Check]) -> bool {
-        let all = self.shrunk.get_or_init(|| {
-            self.subjects()
-                .filter(|facts| facts.role == Role::Source)
-                .flat_map(|facts| shrinking::shrunk(facts, self.vocabulary()))
-                .collect()
-        });
-        if all.is_empty() {
-            return false;
-        }
-        let subjects = lost.iter().flat_map(|check| &check.claims).map(|claim| &claim.subject);
-        let terms = subjects.chain(test.actions.iter().map(|action| &action.term)).take(100);
-        let called: FxHashSet<&str> =
-            terms.flat_map(Term::leaves).filter(|leaf| !leaf.is_literal()).map(Term::text).collect();
-        let is_about_errors = lost
-            .iter()
-            .flat_map(|check| check.atoms())
-            .any(|atom| atom.relation == Relation::Throws || atom.path.iter().any(|field| field == THROWN));
-        let names_errors =
-            words::parts(test.own_title()).iter().any(|word| ERROR_WORDS.iter().any(|start| word.starts_with(start)));
-        let by_imports = self.uses_imports_alone(test);
-        let own = LazyCell::new(|| {
-            let claims = lost.iter().flat_map(|check| &check.claims);
-            let terms = claims.flat_map(|claim| [&claim.subject, &claim.expected]).take(100);
-            let said =
-                terms.flat_map(Term::leaves).map(Term::text).chain([test.own_title()]).chain(called.iter().copied());
-            // The steps of a script stand outside any test.
-            let script = (test.kind == TestKind::File).then(|| self.library.code(Side::Before, &test.site));
-            said.chain(script.as_deref())
-                .flat_map(words::parts)
-                .filter(|word| is_telling(word))
-                .map(singular)
-                .collect::<FxHashSet<String>>()
-        });
-        // Without imports to go by, only its words tie a test to the code.
-        let shares_a_word = |facts: &FileFacts| {
-            let removed = code_lines(facts, Side::Before).map(|(_, line)| line).chain([path::stem(facts.file.path())]);
-            removed.flat_map(words::parts).any(|word| own.contains(&singular(word)))
-        };
-        let is_named = |word: &&str| {
-            let parts = words::parts(word);
-            parts.iter().filter(|part| own.contains(&singular(part.to_string()))).count() >= parts.len().clamp(1, 2)
-        };
-        // A function that also gains code may only be rewritten, unless the test speaks of what it loses.
-        let is_reduced = |shrunk: &&Shrunk| {
-            shrunk.is_plainly_smaller
-                || shrunk.throws_less && (is_about_errors || names_errors)
-                || shrunk.lost_words.iter().any(is_named)
-        };
-        all.iter().filter(is_reduced).any(|shrunk| {
-            let text = source_part(shrunk.facts.file.text(Side::Before), shrunk.facts.file.path());
-            let is_used_there = words::of(text).filter(|word| *word == shrunk.function).nth(1).is_some();
-            let calls_file = || called.iter().any(|name| self.defines(shrunk.facts, name));
-            (called.contains(shrunk.function)
-                || is_used_there
-                || !calls_file()
-                || shrunk.owner != shrunk.function && called.contains(shrunk.owner))
-                && if by_imports { self.may_reach(&test.site.path, shrunk.facts) } else { shares_a_word(shrunk.facts) }
-        })
-    }
-
     /// Whether the source file that holds the test, or that its file is named for, is deleted.
     fn loses_own_file(&self, test: &Test) -> bool {
         let name = |file: &str| {
@@ -194,7 +126,7 @@ impl Edits<'_> {
     }
 
     /// Whether a file declares this name at its top level.
-    fn defines(&self, facts: &FileFacts, name: &str) -> bool {
+    pub(super) fn defines(&self, facts: &FileFacts, name: &str) -> bool {
         let is_declaration = |line: &&str| {
             !line.starts_with([' ', '\t'])
                 && !line.starts_with("import")
@@ -275,11 +207,6 @@ impl Edits<'_> {
         { files }
             .any(|file| self.library.change.read(Side::After, &file).is_some_and(|text| words::occurs(word, &text)))
     }
-}
-
-fn singular(mut word: String) -> String {
-    word.truncate(word.trim_end_matches('s').len());
-    word
 }
 
 pub fn is_telling(word: &str) -> bool {

@@ -11,6 +11,12 @@ use crate::facts::{FileFacts, pack, words};
 /// At most this share of what a shrinking function loses may come back as new words.
 const NEW_WORDS: f32 = 0.25;
 const MODIFIERS: [&str; 5] = ["default", "static", "private", "public", "protected"];
+/// What opens a branch within a line.
+const FORKS: [&str; 7] = [" ? ", " if ", " && ", " || ", " ?? ", " and ", " or "];
+/// How a line begins that only writes to a log.
+const LOGGERS: [&str; 8] = ["console", "log", "logger", "logging", "print", "println", "eprintln", "tracing"];
+/// So few lines do one thing.
+const ONE_THING: i32 = 4;
 const RAISING: [&str; 4] = ["throw", "raise", "panic", "Err"];
 
 pub struct Shrunk<'f> {
@@ -24,6 +30,19 @@ pub struct Shrunk<'f> {
     pub throws_less: bool,
     /// The words that it loses, if it loses more than it gains.
     pub lost_words: Vec<&'f str>,
+    /// It loses nothing but lines that write to a log.
+    pub only_logs_less: bool,
+    /// Where it loses just one thing, the words of that which its file no longer has.
+    pub last_words: Vec<&'f str>,
+}
+
+/// What a function loses, less what it gains.
+#[derive(Default)]
+struct Balance<'f> {
+    words: FxHashMap<&'f str, i32>,
+    /// Lines, and branches within lines.
+    steps: i32,
+    logs: i32,
 }
 
 pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shrunk<'f>> {
@@ -37,33 +56,42 @@ pub fn shrunk<'f>(facts: &'f FileFacts<'f>, vocabulary: &Vocabulary) -> Vec<Shru
     let place =
         |hunk: &Hunk| holders(&outline, hunk.before.start as usize..hunk.before.end as usize, !hunk.after.is_empty());
     let places: Vec<Option<(&str, &str)>> = hunks.iter().map(place).collect();
-    let mut balances: FxHashMap<(&str, &str), FxHashMap<&str, i32>> = FxHashMap::default();
-    let mut lost_lines: FxHashMap<(&str, &str), i32> = FxHashMap::default();
+    let mut balances: FxHashMap<(&str, &str), Balance> = FxHashMap::default();
     for (side, weight) in [(Side::Before, 1), (Side::After, -1)] {
-        for (line, text) in code_lines(facts, side) {
+        for (line, text) in code_lines(facts, side).filter(|(_, text)| !text.trim().is_empty()) {
             let Some(place) = places[hunks.partition_point(|hunk| hunk.lines(side).end <= line)] else { continue };
-            *lost_lines.entry(place).or_default() += weight;
             let balance = balances.entry(place).or_default();
-            words::of(text).for_each(|word| *balance.entry(word).or_default() += weight);
+            let forks: usize = FORKS.iter().map(|fork| text.trim_start().matches(fork).count()).sum();
+            balance.steps += weight * (1 + forks as i32);
+            balance.logs += weight * i32::from(words::of(text).next().is_some_and(|word| LOGGERS.contains(&word)));
+            words::of(text).for_each(|word| *balance.words.entry(word).or_default() += weight);
         }
     }
-    let judge = |((owner, function), balance): ((&'f str, &'f str), FxHashMap<&'f str, i32>)| {
+    let judge = |((owner, function), balance): ((&'f str, &'f str), Balance<'f>)| {
         // Words that moved to another function are not lost.
-        let is_lost = |word: &str| !vocabulary.reduced_in(word).is_empty();
-        let lost: i32 =
-            balance.iter().filter(|(word, count)| **count > 0 && is_lost(word)).map(|(_, count)| count).sum();
-        let gained: i32 = balance.values().filter(|count| **count < 0).map(|count| -count).sum();
-        let shrinks = lost > 0 && gained as f32 <= lost as f32 * NEW_WORDS;
-        let throws_less = RAISING.iter().any(|word| balance.get(word).is_some_and(|count| *count > 0) && is_lost(word));
-        let lost_words: Vec<&str> =
-            balance.iter().filter(|(word, count)| **count > 0 && is_lost(word)).map(|(word, _)| *word).collect();
-        // An expression that gets shorter and still has all its names computes something else, and not less.
+        let losses =
+            || balance.words.iter().filter(|(word, count)| **count > 0 && !vocabulary.reduced_in(word).is_empty());
+        let lost: i32 = losses().map(|(_, count)| count).sum();
+        let gained: i32 = balance.words.values().filter(|count| **count < 0).map(|count| -count).sum();
+        let lost_words: Vec<&str> = losses().map(|(word, _)| *word).collect();
+        let throws_less = RAISING.iter().any(|word| lost_words.contains(word));
         let has_left = |word: &&str| is_telling(word) && !words::occurs(word, facts.file.text(Side::After));
-        let is_smaller = lost > gained && (lost_lines[&(owner, function)] > 0 || lost_words.iter().any(has_left));
-        let lost_words = if is_smaller { lost_words } else { Vec::new() };
-        let shrunk =
-            Shrunk { facts, owner, function, is_plainly_smaller: shrinks && is_smaller, throws_less, lost_words };
-        (is_smaller || throws_less).then_some(shrunk)
+        // An expression that keeps its branches and its names computes something else, and not less.
+        let is_smaller = lost > gained && (balance.steps > 0 || lost_words.iter().any(has_left));
+        (is_smaller || throws_less).then(|| Shrunk {
+            facts,
+            owner,
+            function,
+            is_plainly_smaller: is_smaller && gained as f32 <= lost as f32 * NEW_WORDS,
+            throws_less,
+            only_logs_less: balance.logs > 0 && balance.logs == balance.steps,
+            last_words: lost_words
+                .iter()
+                .copied()
+                .filter(|word| balance.steps <= ONE_THING && has_left(word))
+                .collect(),
+            lost_words: if is_smaller { lost_words } else { Vec::new() },
+        })
     };
     balances.into_iter().filter_map(judge).collect()
 }

@@ -163,6 +163,12 @@ impl<'s, 'f> Rework<'s, 'f> {
     fn carries_value(&self, loss: &Loss<'f>) -> bool {
         let own = Said::by(loss.before);
         let mut others = self.free.iter().filter(|new| loss.after.is_none_or(|weak| !std::ptr::eq(weak, new.check)));
+        // A check that stands for old ones on other fields of the same value has the lost value by chance.
+        let is_on_other_fields = |new: &Check| {
+            let Some(old) = loss.atoms.first().filter(|old| !old.path.is_empty()) else { return false };
+            let is_other = |new: &Atom| new.root.id() == old.root.id() && new.path.last() != old.path.last();
+            self.settling.spent.contains(&(new as _)) && new.atoms().iter().take(MAX_TRIED).all(is_other)
+        };
         // What is left of a check that was cut short has some of its words too.
         let is_remnant = |new: &Check| {
             let olds = || loss.before.atoms().iter().take(MAX_TRIED);
@@ -170,7 +176,10 @@ impl<'s, 'f> Rework<'s, 'f> {
             new.atoms().iter().take(MAX_TRIED).all(is_said)
         };
         others.any(|new| {
-            new.carries(&own) && !is_remnant(new.check) && self.settling.rows_fit(loss.before, new.check, false)
+            new.carries(&own)
+                && !is_remnant(new.check)
+                && !is_on_other_fields(new.check)
+                && self.settling.rows_fit(loss.before, new.check, false)
         })
     }
 
