@@ -58,7 +58,9 @@ fn code_point(letter: Option<char>, rest: &str) -> Option<(char, usize)> {
         _ => return None,
     };
     let digits = rest.get(..length)?.trim_matches(['{', '}']);
-    Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, length))
+    let number = u32::from_str_radix(digits, 16).ok()?;
+    // Half of a surrogate pair is no character, so one for private use stands for it.
+    Some((char::from_u32(number).or_else(|| char::from_u32(number.checked_add(0xF_0000)?))?, length))
 }
 
 /// The one spelling of a number: `1000` for `1_000`, `1e3` and `0x3e8`.

@@ -40,7 +40,7 @@ pub fn entries(version: &Version) -> Vec<Entry> {
         let is_empty_index =
             lines.first().is_some_and(|first| first.contains("Snapshot v") || first.starts_with("# serializer"));
         let value = lines[header..].join("\n");
-        let digest = words::hash(value.trim_end());
+        let digest = value.trim_end().lines().map(|line| words::hash(line.trim_start())).fold(0, words::mix);
         return Vec::from_iter((!is_empty_index).then(|| Entry {
             title: String::new(),
             key: String::new(),

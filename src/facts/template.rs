@@ -10,6 +10,7 @@
 //! | `$1:text` | an argument, if it is text, a `number`, a `pattern`, a `map`, a `list` or any `value`; another word must start a name in it |
 //! | `A if $2` | that claim, which needs that argument too |
 //! | `zero`, `nullish` | the empty value of any type; `null` or `undefined` |
+//! | `<number>` | a static type |
 //! | `$2\|5` | an argument, or else a default |
 //! | `$0.key`, `$0[$1]` | a field |
 //! | `$1($2..)`, `$0.get($1..)` | a call |
@@ -57,6 +58,7 @@ pub fn term(text: &str, arguments: &[Term]) -> Option<Term> {
         return Some(match text.parse() {
             Ok(number) if text != "NaN" => Term::of_number(number),
             Err(_) if text.starts_with('\'') => Term::string(text.trim_matches('\'')),
+            Err(_) if text.starts_with('<') => Term::name(text.trim_matches(['<', '>'])),
             Err(_) if text == "[]" => Term::list(Vec::new()),
             Err(_) if text == "nullish" => Term::new(Form::Constant, "null", vec![Term::constant("undefined")]),
             Err(_) if text == ZERO => Term::zero(),

@@ -222,6 +222,13 @@ impl Term {
         (self.0.form == Form::Local).then(|| &self.0.parts[1])
     }
 
+    /// How it was written where it first got a name.
+    pub fn first_written(&self) -> Option<&Self> {
+        std::iter::successors(Some(self), |term| term.written().map(|_| &term.0.parts[0]))
+            .filter_map(Self::written)
+            .last()
+    }
+
     pub fn form(&self) -> Form {
         self.value().0.form
     }

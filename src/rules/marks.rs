@@ -34,7 +34,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         let mut mark = |rule, level, what, site| marked.push(Marked { rule, level, what, site, test, before });
         let (old_skips, new_skips) = partition_skips(before, test);
         standing.extend(old_skips.iter().map(|skip| &skip.site));
-        for skip in new_skips {
+        for skip in new_skips.into_iter().filter(|skip| !has_counterpart(skip, test, pairs)) {
             skip_verdict(context, skip, test, before)
                 .into_iter()
                 .for_each(|(level, what)| mark("test-skipped", level, what, &skip.site));
@@ -120,6 +120,35 @@ fn partition_skips<'f>(before: Option<&Test>, test: &'f Test) -> (Vec<&'f Skip>,
             || olds.iter().any(|old| is_same(old, new))
             || respelled.checked_sub(alternatives(new)).map(|left| respelled = left).is_some()
     })
+}
+
+/// Whether a copy of the test, with the same checks, runs just where this one is skipped.
+fn has_counterpart(skip: &Skip, test: &Test, pairs: &[TestPair]) -> bool {
+    let Some((condition, is_negated)) = skip.condition.as_ref().map(polarity) else { return false };
+    let checks = |test: &Test| -> Bag {
+        let live = test.checks.iter().filter(|check| check.is_live());
+        live.map(|check| words::mix(check.id, check.guards.len() as u64)).collect()
+    };
+    let is_opposite = |other: &Skip| other.condition.as_ref().map(polarity) == Some((condition, !is_negated));
+    let is_namesake = |other: &&Test| other.title == test.title && other.site.path == test.site.path;
+    pairs.iter().filter_map(|pair| pair.after).filter(is_namesake).any(|other| {
+        other.marks.skips.iter().any(is_opposite)
+            && other.marks.skips.iter().all(|it| {
+                is_opposite(it) || it.site != skip.site && test.marks.skips.iter().any(|own| own.site == it.site)
+            })
+            && checks(other).holds(&checks(test))
+    })
+}
+
+/// The id of a condition without its negations, and whether their number is odd.
+fn polarity(condition: &Term) -> (u64, bool) {
+    match condition.parts() {
+        [inner] if condition.is_operation("!") => Some(inner),
+        [callee, inner] if condition.form() == Form::Call && callee.is(Form::Name, "not") => Some(inner),
+        _ => None,
+    }
+    .map(polarity)
+    .map_or((condition.id(), false), |(id, is_negated)| (id, !is_negated))
 }
 
 /// Whether a skip only takes the place of an `if` that stood around all the test's checks.

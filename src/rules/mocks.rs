@@ -5,9 +5,12 @@ use crate::change::{Side, path};
 use crate::facts::modules::Target;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::{Mock, Test, TestKind};
-use crate::facts::{Site, roles};
+use crate::facts::{Site, roles, words};
 use crate::finding::Finding;
 use crate::pairing::tests::TestPair;
+
+/// At most this many test files are walked for one mock of a set-up file.
+const MAX_FILES: usize = 8;
 
 pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
     let mut mocked: Vec<(&Site, String)> = Vec::new();
@@ -31,14 +34,10 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
                 mocked.extend(is_shadowed(context, before, after).then(|| (&after.site, after.full_title())));
             }
             // A set-up file mocks for the tests of other files.
-            (_, TestKind::File) if !roles::is_collected(&after.site.path) => {
-                for mock in new_mocks.filter(|mock| !mock.files.is_empty()) {
-                    let own_tests = context
-                        .library
-                        .tests_near(&mock.files[0])
-                        .into_iter()
-                        .filter(|file| is_named_after(file, &mock.files[0]));
-                    for tests in own_tests.map(|file| context.library.tests(Side::Before, &file)) {
+            (_, TestKind::File) if !roles::is_collected(&after.site.path) || has_main_function(pairs, after) => {
+                for mock in new_mocks {
+                    for tests in files_under(context, mock).iter().map(|file| context.library.tests(Side::Before, file))
+                    {
                         mocked.extend(
                             titles(tests.iter().filter(|test| replaces_subject(context, mock, test)))
                                 .into_iter()
@@ -64,6 +63,30 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
     grouped(mocked.into_iter().map(|it| (it.0, it))).into_iter().map(finding).collect()
 }
 
+fn has_main_function(pairs: &[TestPair], file: &Test) -> bool {
+    let is_main = |test: &Test| test.kind == TestKind::Link(Vec::new()) && test.site.path == file.site.path;
+    pairs.iter().filter_map(|pair| pair.after).any(is_main)
+}
+
+/// The test files whose subject a set-up file's mock may be: a module's own, or those below it that name the function.
+fn files_under(context: &Context, mock: &Mock) -> Vec<String> {
+    let mut files = context.library.tests_near(mock.files.first().map_or(&*mock.site.path, String::as_str));
+    files.retain(|file| match mock.files.first() {
+        Some(module) => is_named_after(file, module),
+        None => {
+            let names_it = |text: &str| {
+                mock.names.iter().any(|name| words::occurs(name, text))
+                    && text.to_lowercase().contains(&mock.owner.to_lowercase())
+            };
+            *file != *mock.site.path
+                && file.starts_with(path::folder(&mock.site.path))
+                && context.change.read(Side::Before, file).is_some_and(|text| names_it(&text))
+        }
+    });
+    files.truncate(MAX_FILES);
+    files
+}
+
 fn is_named_after(test_file: &str, module: &str) -> bool {
     let subject =
         if path::stem(module) == "index" { path::file_name(path::folder(module)) } else { path::stem(module) };
@@ -80,7 +103,12 @@ fn subjects(test: &Test) -> impl Iterator<Item = &Term> {
     atoms.filter(|atom| !atom.path.iter().any(|field| field == "mock")).filter_map(|atom| match atom.root.form() {
         Form::Call => atom.root.inner(),
         // A result that is handed to a callback.
-        _ => atom.root.parts().get(1).filter(|_| atom.root.is_operation("argument")),
+        _ if atom.root.is_operation("argument") => atom.root.parts().get(1),
+        // A result of which the test picks some parts.
+        Form::Operation if atom.root.is_operation("") => {
+            atom.root.walk().into_iter().find(|it| it.form() == Form::Call && it.written().is_some())?.inner()
+        }
+        _ => None,
     })
 }
 
@@ -131,6 +159,12 @@ fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
             .map(|word| text.matches(&format!("{word} {}", name.text())).count())
             .sum::<usize>()
     };
+    let is_moved = |name: &Term| {
+        let others =
+            context.files.iter().filter(|it| it.role == roles::Role::Test && it.file.path() != &*after.site.path);
+        let declares = |line: &str| !line.starts_with([' ', '\t']) && words::of(line).nth(1) == Some(name.text());
+        others.flat_map(|it| it.file.changed_lines(Side::Before)).any(|(_, line)| declares(line))
+    };
     let is_method_of_source = |callee: &Term| {
         callee.inner().is_some_and(|owner| match owner.inner().filter(|_| owner.form() == Form::Call) {
             Some(class) => class.text().starts_with(char::is_uppercase) || class.text() == "new",
@@ -147,6 +181,7 @@ fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
         None => {
             (callee.form() == Form::Name || is_method_of_source(callee))
                 && defines(Side::After, after, callee) > defines(Side::Before, before, callee)
+                && !is_moved(callee)
         }
     };
     subjects(before).any(|callee| {

@@ -40,7 +40,12 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
 fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
     let own = || test.checks.iter().filter(|check| !check.is_from_hook);
     let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::Unawaited));
-    let is_written_check = |check: &Check| check.mute != Some(Mute::Discarded) && !check.is_implicit;
+    // A `fail()` is meant not to be reached.
+    let is_written_check = |check: &Check| {
+        check.mute != Some(Mute::Discarded)
+            && !check.is_implicit
+            && (check.matcher != "fail" || check.mute != Some(Mute::Unreachable))
+    };
     let text = || context.library.code(crate::change::Side::After, &test.site);
     if test.marks.is_uncollected {
         let is_helper_file = context.library.roles.of(&test.site.path) == Role::Test

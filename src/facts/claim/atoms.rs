@@ -1,6 +1,6 @@
 //! Splits a claim into claims about single places.
 
-use super::{ANY_ERROR, Atom, Claim, MAX_DEPTH, Relation, said_by, wildcard};
+use super::{ANY_ERROR, Atom, Claim, IGNORED, MAX_DEPTH, Relation, said_by, views, wildcard};
 use crate::facts::pack::TestTables;
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words;
@@ -11,7 +11,11 @@ const MAX_ATOMS: usize = 20_000;
 impl Claim {
     /// Splits it into claims about single places, so that one `toEqual` and a check for each field compare.
     pub fn atoms(&self, tables: &TestTables, out: &mut Vec<Atom>) {
-        self.split(tables, 0, out);
+        let is_about_value = !self.relation.is_static() && self.relation != Relation::Throws;
+        match views::unblurred(&self.subject, &self.expected, tables).filter(|_| is_about_value) {
+            Some((subject, expected)) => Self { subject, expected, ..*self }.split(tables, 0, out),
+            None => self.split(tables, 0, out),
+        }
     }
 
     fn split(&self, tables: &TestTables, depth: usize, out: &mut Vec<Atom>) {
@@ -34,6 +38,17 @@ impl Claim {
         };
         match (*relation, expected.form()) {
             _ if depth > MAX_DEPTH => {}
+            (Equals, Form::Name) if expected.text() == IGNORED => return,
+            // A field that is copied from the subject says nothing of it.
+            (Equals, Form::Member) if depth > 0 && !negated && subject.id() == expected.value().id() => return,
+            (Equals | Subset, Form::Map) if !negated && let Some(own) = without_copied(subject, expected) => {
+                let is_empty = own.parts().is_empty();
+                return each(if is_empty { vec![Self::truthy(subject.clone())] } else { instead(Subset, own) });
+            }
+            // `Point{}` is the zero of its type.
+            (Equals, Form::Map) if tables.zero_values && expected.parts().is_empty() && !expected.text().is_empty() => {
+                return each(instead(Equals, Term::zero()));
+            }
             (Equals | Subset | Like | ErrorLike, _) if let Some(claims) = wildcard(subject, expected, tables) => {
                 return each(claims);
             }
@@ -75,10 +90,9 @@ impl Claim {
                     .parts()
                     .iter()
                     .map(|entry| if entry.is_spread() { entry.clone() } else { Term::string(entry.text()) });
-                let is_open = expected
-                    .parts()
-                    .iter()
-                    .any(|entry| entry.is_spread() && entry.parts().iter().all(|rest| rest.is(Form::Name, "z")));
+                let is_open = expected.parts().iter().any(|entry| {
+                    entry.is_spread() && entry.parts().iter().all(|rest| matches!(rest.text().trim(), "z" | ""))
+                });
                 let mut claims = if is_open { Vec::new() } else { instead(Keys, Term::list(keys.collect())) };
                 claims.extend(
                     (!expected.text().is_empty())
@@ -86,7 +100,13 @@ impl Claim {
                 );
                 return each(claims.into_iter().chain(fields(Equals)).collect());
             }
-            (Subset, Form::Map) if !negated && !expected.parts().is_empty() => return each(fields(Subset).collect()),
+            (Subset, Form::Map) if !negated && !expected.parts().is_empty() => {
+                let field = |claim: Self| match claim.expected.form() {
+                    Form::Map | Form::List | Form::Pattern => claim,
+                    _ => Self { relation: Equals, ..claim },
+                };
+                return each(fields(Subset).map(field).collect());
+            }
             // A pattern such as `[first, ..]`.
             (Equals, Form::List)
                 if let [items @ .., rest] = expected.parts()
@@ -175,6 +195,14 @@ impl Claim {
             out.push(Atom { root, path, relation: *relation, negated: *negated, expected });
         }
     }
+}
+
+/// The fields that an expected value has of its own, if it spreads the subject.
+fn without_copied(subject: &Term, expected: &Term) -> Option<Term> {
+    let is_copy = |entry: &&Term| entry.is_spread() && entry.parts().first().is_some_and(|it| it.id() == subject.id());
+    let overridden = expected.parts().iter().find(is_copy)?.parts().get(1).map_or(&[][..], Term::parts);
+    let is_own = |entry: &&Term| entry.form() == Form::Pair && overridden.iter().all(|key| key.text() != entry.text());
+    Some(Term::map("", expected.parts().iter().filter(is_own).cloned().collect()))
 }
 
 /// `/^bad/` for `/^TypeError: bad/`.

@@ -2,9 +2,11 @@
 
 mod atoms;
 mod conditions;
+mod views;
 
 use conditions::{condition, found, satisfied};
 use serde::Deserialize;
+pub use views::{SLICE, is_view, kept_digits};
 
 use super::pack::{Templates, TestTables};
 use super::template;
@@ -80,6 +82,13 @@ pub struct Atom {
 /// The one name for each language's most general error.
 pub const ANY_ERROR: &str = "Error";
 
+/// What a claim that some element meets a condition expects, in place of `true`, and one that every element does.
+pub const SOME: &str = "some";
+pub const EVERY: &str = "every";
+
+/// What is expected of a field that the test does not let the code decide.
+pub const IGNORED: &str = "an ignored field";
+
 /// Expected values nest no deeper than this.
 const MAX_DEPTH: usize = 24;
 
@@ -134,6 +143,14 @@ impl Claim {
             let claims = Self::all_negated_if(satisfied(&self.subject, &self.expected, tables), self.negated);
             return claims.into_iter().for_each(|claim| claim.normalised(tables, out));
         }
+        // What is recovered is nothing unless something was thrown.
+        if tables.zero_values
+            && self.relation == Equals
+            && self.expected.is_nothing()
+            && self.subject.is(Form::Member, THROWN)
+        {
+            self = Self::new(self.subject, Relation::Throws, Term::constant("true")).negated_if(!self.negated);
+        }
         if self.relation == Relation::Throws && self.subject.is(Form::Member, THROWN) {
             self.subject = self.subject.parts()[0].clone();
         }
@@ -158,8 +175,13 @@ impl Claim {
                 + u8::from(term.is_plain_literal())
                 + 2 * u8::from(wildcard(term, term, tables).is_some())
         };
+        // `want[:len(got)]`
+        let is_cut_from_literal = self.subject.is_operation("")
+            && self.subject.parts()[0].is_literal()
+            && self.subject.parts()[0].written().is_some()
+            && self.expected.form() == Form::Call;
         if (matches!(self.relation, Equals | Relation::Resembles) || bound.is_some())
-            && rank(&self.subject) > rank(&self.expected)
+            && (rank(&self.subject) > rank(&self.expected) || is_cut_from_literal)
             && (rank(&self.subject) > 1 || matches!(self.expected.form(), Form::Call | Form::Member))
         {
             std::mem::swap(&mut self.subject, &mut self.expected);
@@ -180,11 +202,18 @@ impl Claim {
         if tables.empty_is_false && is_filled && self.subject.is(Form::Member, "length") {
             self = Self::truthy(self.subject.parts()[0].clone());
         }
+        let quantifier = |subject: &Term| {
+            let name = subject.inner().filter(|_| subject.form() == Form::Call)?.text();
+            [(&tables.some_element, SOME), (&tables.every_element, EVERY)]
+                .into_iter()
+                .find(|(names, _)| names.has(name))
+        };
         let is_boolean = self.expected.form() == Form::Constant && !self.expected.is_nothing();
         if self.relation == Equals
             && is_boolean
             && (tables.typed_booleans
                 || self.subject.form() == Form::Member && tables.boolean_fields.has(self.subject.text())
+                || quantifier(&self.subject).is_some()
                 || condition(&self.subject, false, tables).is_some())
         {
             self = Self::truthy(self.subject).negated_if(self.negated == (self.expected.text() == "true"));
@@ -218,6 +247,9 @@ impl Claim {
             let (value, expected) = if a.is_literal() { (b, a) } else { (a, b) };
             self = Self::new(value.clone(), Near, Term::list(vec![expected.clone(), self.expected.clone()]));
         }
+        if let Some((_, which)) = quantifier(&self.subject).filter(|_| self.relation == Truthy && !self.negated) {
+            self.expected = Term::constant(which);
+        }
         self.subject = by_name_if_mutable(&self.subject, 0);
         out.push(self);
     }
@@ -242,7 +274,10 @@ pub fn result_of(term: &Term) -> Term {
 /// A local that began as a literal, such as `calls = []`, is filled by the code under test. Its name is its identity.
 fn by_name_if_mutable(subject: &Term, depth: usize) -> Term {
     match subject.written() {
-        Some(written) if subject.is_literal() => written.clone(),
+        // A name for a field of such a local stands for that field.
+        Some(written) if subject.is_literal() => {
+            subject.first_written().filter(|first| first.form() == Form::Member).unwrap_or(written).clone()
+        }
         None if subject.form() == Form::Member && depth < MAX_DEPTH => {
             Term::new(Form::Member, subject.text(), vec![by_name_if_mutable(&subject.parts()[0], depth + 1)])
         }

@@ -55,6 +55,24 @@ pub enum Effect {
     /// Hands the failure of the checks before it to a callback.
     End,
     Entries,
+    /// Calls back only if its result is used.
+    Lazy,
+    /// Runs its argument beside the test.
+    Spawn,
+    /// Adds a listener, which may be one for the test's failure.
+    Listen,
+    /// Gives the elements from one place on, or up to another; the first so many; those that meet a condition.
+    Slice,
+    Take,
+    Select,
+    /// Takes a field out of its receiver.
+    Remove,
+    /// Reorders its operand in place.
+    Sort,
+    /// Gives its receiver with the first arguments filled in.
+    Bind,
+    /// Stores its first argument in the variable that its second points to.
+    Extract,
     /// Makes a list of its arguments.
     List,
     /// Gives its receiver or argument back.
@@ -176,6 +194,9 @@ pub struct TestTables {
     pub telling_asserts: Names,
     /// Methods of those objects.
     pub asserts: Templates,
+    /// Those that say something else in the files that `dialect_files` matches.
+    pub dialect_asserts: Templates,
+    pub dialect_files: Pattern,
     /// Functions that check, by dotted name.
     pub functions: Templates,
     /// Methods that check their receiver.
@@ -190,6 +211,16 @@ pub struct TestTables {
     pub predicates: Templates,
     /// Calls that read a part of a value.
     pub projections: Templates,
+    /// Functions, operators and methods that give the same result for different operands.
+    pub blurring_functions: Names,
+    pub blurring_methods: Names,
+    /// Operators and methods that give a default where a value is missing: the value, then the default.
+    pub defaults: Templates,
+    /// Words that start code which nothing waits for, unless its result is kept.
+    pub background_words: Names,
+    /// Functions and methods that ask whether some element, or every one, meets a condition.
+    pub some_element: Names,
+    pub every_element: Names,
     /// Expected values that stand for a condition.
     pub wildcards: Templates,
     /// Calls that make a pattern.
@@ -228,6 +259,12 @@ pub struct TestTables {
     pub test_attributes: Names,
     pub test_classes: Names,
     pub hook_functions: Names,
+    /// The keyword that makes a fixture run for every test.
+    pub hook_keyword: Option<String>,
+    /// Runners that do not run a test within another.
+    pub flat_runners: Names,
+    /// Files that their runner passes over when their name starts with an underscore.
+    pub hidden_by_underscore: Pattern,
     /// A variable that holds marks for all tests beside it.
     pub marks_variable: Option<String>,
     /// A variable that, set to false, takes the tests beside it out of collection.

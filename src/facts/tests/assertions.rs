@@ -51,8 +51,11 @@ impl Walker<'_> {
             owner.is_some()
                 || self.tables.telling_asserts.has(name) && is_statement(node) && !self.is_from_source(callee)
         };
-        let by_function =
-            self.tables.functions.of(&dotted).or_else(|| self.tables.asserts.of(name).filter(|_| is_assert()));
+        let in_dialect =
+            || self.tables.dialect_asserts.of(name).filter(|_| self.tables.dialect_files.matches(&node.document.text));
+        let by_assert =
+            || self.tables.asserts.of(name).filter(|_| is_assert()).map(|text| in_dialect().unwrap_or(text));
+        let by_function = self.tables.functions.of(&dotted).or_else(by_assert);
         if let Some(text) = by_function {
             // The test's context is no operand, but a `this` that is checked is.
             let checks_receiver = node.all(Slot::Argument).any(|argument| self.tables.receivers.has(argument.text()));
@@ -81,6 +84,7 @@ impl Walker<'_> {
             let is_excused = |options: &Term| {
                 ["skip", "todo"].iter().any(|key| options.field(key).and_then(Term::truth) == Some(true))
             };
+            self.mute_uncalled(&claims);
             let check = self.record(claims, &dotted, node);
             check.is_pending = must_be_awaited;
             if given.get(2..).is_some_and(|rest| rest.iter().any(is_excused)) {
@@ -91,8 +95,12 @@ impl Walker<'_> {
         let (receiver, text) = receiver.zip(self.tables.checking_methods.of(name))?;
         let is_async = self.tables.methods.of(name).contains(&Effect::Async);
         let first = self.run.test.checks.len();
-        let is_entered =
-            is_async && matches!(arguments, [only] if self.enter(only, std::slice::from_ref(receiver)).is_some());
+        let answer = match arguments {
+            [only] if is_async => self.enter(only, std::slice::from_ref(receiver)),
+            _ => None,
+        };
+        let is_entered = answer.is_some();
+        answer.filter(|it| it.form() == Form::Operation).into_iter().for_each(|it| self.discarded(&it, node));
         if !is_entered && !self.tables.check_names.has(name) {
             template::claims(text, &[std::slice::from_ref(receiver), arguments].concat())?;
         }
@@ -126,7 +134,7 @@ impl Walker<'_> {
 
     /// Type arguments count here, since a type test has no others.
     fn check_arguments(&mut self, arguments: &[Term], node: Node) -> Vec<Term> {
-        let types = self.type_arguments(node);
+        let types: Vec<Term> = self.type_arguments(node).iter().map(|it| self.force(it)).collect();
         // An expected value may be a constant of the tests' own support code.
         let values: Vec<Term> = (arguments.iter())
             .map(|argument| self.follow(argument).filter(Term::is_literal).unwrap_or_else(|| self.force(argument)))
@@ -150,7 +158,10 @@ impl Walker<'_> {
                 continue;
             }
             if compared.form() == Form::Operation
-                || self.run.is_test && node.kind() != Kind::Call && !compared.is_literal() && node.kind() != Kind::Await
+                || self.run.is_test
+                    && self.run.callbacks == 0
+                    && !matches!(node.kind(), Kind::Call | Kind::Await)
+                    && !compared.is_literal()
             {
                 self.record(vec![Claim::truthy(compared.clone())], "", node).mute = Some(Mute::Discarded);
             }
@@ -181,7 +192,10 @@ impl Walker<'_> {
                 .last_mut()
                 .into_iter()
                 .for_each(|check| check.is_implicit = !is_statement || receiver.is_some());
-        } else if is_statement && callee.dotted().is_some_and(|name| self.tables.predicates.of(&name).is_some()) {
+        } else if is_statement
+            && callee.dotted().is_some_and(|name| self.tables.predicates.of(&name).is_some())
+            && !self.effects_of(callee).contains(&Effect::Extract)
+        {
             self.record(vec![Claim::truthy(result.clone())], "", node).mute = Some(Mute::Discarded);
         } else if is_statement
             && (self.tables.check_names.has(name) && !self.is_from_source(callee)

@@ -2,11 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use super::doctoring::REST;
 use super::walker::{Closure, Walker};
 use crate::facts::syntax::{Kind, Node, Slot};
 use crate::facts::template::{self, KEYWORDS};
 use crate::facts::term::{CONTEXT, Form, Term, WHOLE_MODULE};
 use crate::facts::words;
+
+/// A field is looked for through this many spreads, branches and imports.
+const MAX_SPREADS: usize = 4;
 
 #[derive(Default)]
 struct Scope {
@@ -61,7 +65,7 @@ impl Scopes {
     }
 
     /// Changes a name where it is declared. False if it is declared nowhere.
-    fn assign(&mut self, name: &str, value: Term) -> bool {
+    pub fn assign(&mut self, name: &str, value: Term) -> bool {
         let Some(scope) = self.outwards(self.current).find(|scope| self.all[*scope].names.contains_key(name)) else {
             return false;
         };
@@ -134,11 +138,26 @@ impl Walker<'_> {
                 }
             }
             Kind::Map | Kind::Record => {
+                let mut taken: Vec<Term> = Vec::new();
                 for entry in target.children().filter(|entry| entry.slot() != Slot::Type) {
                     let key = entry.get(Slot::Key).or(entry.get(Slot::Target)).unwrap_or(entry);
-                    let field = self.member(&value, &Self::key_text(key));
+                    let name = Self::key_text(key);
+                    if entry.kind() == Kind::Spread {
+                        let rest = Term::operation(REST, vec![value.clone(), Term::list(std::mem::take(&mut taken))]);
+                        entry.children().for_each(|inner| self.bind(inner, rest.clone(), binding));
+                        continue;
+                    }
+                    taken.push(Term::string(&name));
                     let inner = if entry.kind() == Kind::Pair { entry.get(Slot::Value).unwrap_or(key) } else { entry };
-                    self.bind(inner, field, binding);
+                    let default = inner.get(Slot::Value).filter(|_| inner.kind() == Kind::Parameter);
+                    let field = match default.filter(|_| self.lacks(&value, &name, 0)) {
+                        Some(default) => self.value(default),
+                        None => self.member(&value, &name),
+                    };
+                    // A flag among a helper's options decides as much as one that is an argument of its own.
+                    let is_flag =
+                        binding == Binding::Declare && field.form() == Form::Constant && field.written().is_none();
+                    self.bind(inner, field, if is_flag { Binding::Substitute } else { binding });
                 }
             }
             // A variant's pattern, such as `Some(x)`.
@@ -150,12 +169,28 @@ impl Walker<'_> {
                 }
             }
             Kind::Spread => {
-                let rest = Term::operation("rest", vec![value]);
+                let rest = Term::operation(REST, vec![value]);
                 target.children().for_each(|inner| self.bind(inner, rest.clone(), binding));
             }
             Kind::Member | Kind::Index => self.assign_member(target, value),
             _ => {}
         }
+    }
+
+    /// Whether a value plainly has no such field. One that a variable holds may have been given it since.
+    fn lacks(&mut self, owner: &Term, key: &str, depth: usize) -> bool {
+        if depth > MAX_SPREADS || depth == 0 && owner.written().is_some_and(|it| it.form() != Form::Call) {
+            return false;
+        }
+        let sources: Vec<Term> = match (owner.form(), owner.parts()) {
+            (Form::Map, entries) if owner.field(key).is_none() => {
+                entries.iter().filter(|entry| entry.is_spread()).flat_map(Term::parts).cloned().collect()
+            }
+            (Form::Operation, [_, branches @ ..]) if owner.is_operation("?:") => branches.to_vec(),
+            (Form::Import, _) if let Some(found) = self.follow(owner) => vec![found],
+            _ => return false,
+        };
+        sources.iter().all(|source| self.lacks(source, key, depth + 1))
     }
 
     fn bind_name(&mut self, target: Node, mut value: Term, binding: Binding) {
@@ -175,7 +210,11 @@ impl Walker<'_> {
         self.run.test.names.push(Term::name(name).id());
         self.marks_variable(target, &value);
         // Which assignment of a flag ran last is not known without running the code.
-        if binding == Binding::Assign && value.truth().is_some() && !self.run.in_hook {
+        let is_fallback = || {
+            let is_conditional = self.run.handling.is_some() || !self.run.guards.is_empty();
+            is_conditional && self.stack.is_empty() && self.scopes.get(name).is_some()
+        };
+        if value.truth().is_some() && (binding == Binding::Assign && !self.run.in_hook || is_fallback()) {
             value = Term::name(name);
         }
         let local = self.local(Term::name(name), value);
@@ -225,6 +264,9 @@ impl Walker<'_> {
                 self.replaced_function(key, &value, target);
             }
             let (place, value) = (self.value(target), self.force(&value));
+            let key =
+                target.get(Slot::Key).filter(|key| key.kind() == Kind::Text).map_or(key.to_owned(), Self::key_text);
+            self.note_field_edit(&owner, &key, Some(&value));
             self.act(Term::operation("=", vec![place, value]), false);
         }
     }

@@ -13,6 +13,7 @@ impl Walker<'_> {
         for argument in call.all(Slot::Argument).filter(|it| it.kind() != Kind::Decorator) {
             match argument.kind() {
                 Kind::Pair => keywords.push(self.entry(argument)),
+                Kind::Tokens if let Some(text) = lone_text(argument) => positional.push(self.value(text)),
                 Kind::Assign if !call.document.pack().syntax().tail_values => positional.push(self.value(argument)),
                 Kind::Assign => {
                     keywords.push(Term::pair(argument.text_of(Slot::Target), self.value_in(argument, Slot::Value)))
@@ -43,7 +44,7 @@ impl Walker<'_> {
     }
 
     pub fn call(&mut self, node: Node) -> Term {
-        if self.macro_items(node) {
+        if self.macro_items(node) || self.expand(node) {
             return Term::constant("undefined");
         }
         let first_check = self.run.test.checks.len();
@@ -84,9 +85,25 @@ impl Walker<'_> {
         if self.effects_of(&callee).contains(&Effect::Async) {
             self.leave_pending(first_inner, node);
         }
+        self.mute_unjoined(&callee, first_argument_check, node);
+        let forced = self.with_shared_options(&callee, forced);
         let result = Term::call(self.force(&callee), &forced);
         self.unknown_call(&callee, &result, node);
         self.projection(&callee, &forced).unwrap_or(result)
+    }
+
+    /// The options of a comparison may be declared in another file of the package.
+    fn with_shared_options(&mut self, callee: &Term, mut arguments: Vec<Term>) -> Vec<Term> {
+        let is_comparison = || callee.dotted().is_some_and(|name| self.tables.predicates.of(&(name + "=")).is_some());
+        if self.tables.package_scope && arguments.len() > 2 && is_comparison() {
+            for option in &mut arguments[2..] {
+                let name = option.parts().first().filter(|_| option.is_spread()).unwrap_or(option);
+                if let Some(declared) = self.in_package(name) {
+                    *option = declared;
+                }
+            }
+        }
+        arguments
     }
 
     /// What a callback receives depends on the arguments before it.
@@ -115,5 +132,14 @@ impl Walker<'_> {
         // With an argument that the projection does not use, it is another method.
         let fits = arguments.is_empty() || text.contains("$1") || self.tables.throwing.has(callee.text());
         template::term(text, &[std::slice::from_ref(receiver), arguments].concat()).filter(|_| fits)
+    }
+}
+
+/// The text that is all a macro is given, in however many brackets, as in `str![["a"]]`.
+fn lone_text(node: Node<'_>) -> Option<Node<'_>> {
+    match node.kind() {
+        Kind::Text => Some(node),
+        Kind::Tokens if node.children().nth(1).is_none() => lone_text(node.first()?),
+        _ => None,
     }
 }

@@ -58,7 +58,8 @@ impl Walker<'_> {
             return None;
         }
         let must_be_awaited = self.tables.calls.of(&starter).contains(&Effect::Async);
-        let mut chain = Chain { must_be_awaited, ..Chain::on(&subject) };
+        let link = if self.tables.typed_checks.has(&starter) { "type" } else { "" }.to_owned();
+        let mut chain = Chain { must_be_awaited, link, ..Chain::on(&subject) };
         links.into_iter().rev().for_each(|(name, arguments)| self.link(&mut chain, name, arguments));
         Some(chain)
     }
@@ -130,6 +131,9 @@ impl Walker<'_> {
             Claim::all_negated_if(claims.unwrap_or_else(|| vec![Claim::other(name, &given)]), chain.negated);
         claims
             .extend(chain.throws.then(|| Claim::new(chain.subject.clone(), Relation::Throws, Term::constant("true"))));
+        if !chain.must_be_awaited {
+            self.mute_uncalled(&claims);
+        }
         let waits = self.tables.waiting_matchers.has(name)
             && (self.tables.waiting_files.matches(&node.document.text)
                 || chain.subject.chain().any(|link| link.is(Form::Name, CONTEXT)));

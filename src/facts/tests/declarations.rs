@@ -109,6 +109,10 @@ impl Walker<'_> {
         }
         let body = self.function(node);
         if let Some((_, call)) = self.tables.main_function.as_ref().filter(|(main, _)| main == name) {
+            // A function that it replaces stays so for the whole package.
+            let steps = node.get(Slot::Body).into_iter().flat_map(Node::children);
+            let replaces = |step: &Node| step.get(Slot::Value).is_some_and(|it| it.kind() == Kind::Function);
+            steps.filter(|step| step.kind() == Kind::Assign && replaces(step)).for_each(|step| _ = self.value(step));
             let passes_on = node.descendants().any(|it| {
                 it.called_name() == call
                     || it.slot() == Slot::Argument
@@ -134,6 +138,7 @@ impl Walker<'_> {
         if !matches!(declaration.kind, Effect::Test | Effect::Hook) {
             return;
         }
+        declaration.marks.is_uncollected |= self.is_of_unused_suite(node);
         // A later function of the same name hides this one from the runner.
         let (suite, is_free) = (self.suite, node.get(Slot::Receiver).is_none() && self.run.guards.is_empty());
         if is_free
@@ -266,7 +271,8 @@ impl Walker<'_> {
         let (mut declaration, _) = self.decorated(&node.decorators());
         let is_test_class = |name: &str| self.tables.test_classes.has(name);
         let is_collected = is_test_class(node.name()) || node.all(Slot::Base).any(|base| base.text().contains("Test"));
-        declaration.marks.is_uncollected = !is_collected && node.document.text.matches(node.name()).count() < 2;
+        declaration.marks.is_uncollected = !is_collected && node.document.text.matches(node.name()).count() < 2
+            || is_collected && self.has_constructor(node);
         let scope = self.scoped(Some(self.scopes.current), |walker| {
             let scope = walker.scopes.current;
             for base in &bases {

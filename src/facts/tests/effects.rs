@@ -1,6 +1,7 @@
 //! Calls whose effect the packs describe: promises, loops, imports and failures.
 
 use super::Mute;
+use super::bindings::Binding;
 use super::entering::is_async;
 use super::formats::percents_filled;
 use super::walker::{Closure, Walker};
@@ -64,6 +65,30 @@ impl Walker<'_> {
             }
             Effect::Same if is_method && !arguments.is_empty() => None,
             Effect::Same => operand.map(|value| value.field("exec").unwrap_or(value)).cloned(),
+            // A socket has a method of this name too.
+            Effect::Bind => arguments.first().is_some_and(Term::is_nothing).then(result),
+            Effect::Extract => {
+                let target = node.all(Slot::Argument).nth(1)?.first()?;
+                self.bind(target, operand?.clone(), Binding::Assign);
+                None
+            }
+            Effect::Select => self.selected(receiver?, callback?, node),
+            Effect::Remove => {
+                self.note_field_edit(receiver?, arguments.first()?.as_text()?, None);
+                None
+            }
+            Effect::Lazy => self.dropped_map(callee, callback?, node),
+            Effect::Listen => self.failure_listener(arguments),
+            Effect::Sort => {
+                let written =
+                    if is_method { node.get(Slot::Callee)?.get(Slot::Object) } else { node.get(Slot::Argument) };
+                let is_statement = node.parent().is_some_and(|holder| holder.kind() == Kind::Block);
+                let name = written
+                    .filter(|it| it.kind() == Kind::Name && is_statement && !operand.is_some_and(Term::is_literal))?;
+                let sorted = Term::call(callee.clone(), if is_method { &[] } else { &arguments[..1] });
+                self.scopes.assign(name.text(), sorted);
+                None
+            }
             Effect::Import => Some(self.whole_module("", arguments.first()?.as_text()?, node)),
             Effect::Entries => {
                 let pairs = operand
@@ -108,6 +133,7 @@ impl Walker<'_> {
                 }
                 self.leave_pending(first_inner, node);
                 self.settle_chain(arguments, first_check, node);
+                let fallback = value.clone().filter(|value| value.is_literal() && !value.is_nothing());
                 let error = value.filter(|value| value.is(Form::Member, THROWN));
                 // What is checked of the error fails on the result of a call that did not throw.
                 if error.is_some() {
@@ -118,7 +144,10 @@ impl Walker<'_> {
                     )
                     .is_implicit = true;
                 }
-                Some(error.unwrap_or_else(|| promise.clone()))
+                let fallback = fallback
+                    .filter(|_| node.parent().is_some_and(|it| it.kind() == Kind::Await && it.slot() != Slot::None));
+                let defaulted = fallback.map(|fallback| Term::operation("??", vec![promise.clone(), fallback]));
+                Some(error.or(defaulted).unwrap_or_else(|| promise.clone()))
             }
             Effect::End => {
                 let Closure::Function { place, .. } = self.closure(callback?)?.clone() else { return None };
@@ -137,6 +166,7 @@ impl Walker<'_> {
                 self.run.last_check = response.id();
                 Some(response.clone())
             }
+            Effect::Swallow if self.run.recovered.is_some() => self.run.recovered.clone(),
             Effect::Swallow => {
                 let forced: Vec<Term> = arguments.iter().map(|argument| self.force(argument)).collect();
                 let holder = node.ancestors().find(|holder| {

@@ -25,7 +25,10 @@ impl Walker<'_> {
     /// Enters a function or a class that the tests' own code defines.
     pub fn helper_call(&mut self, callee: &Term, arguments: &[Term], call: Node) -> Option<Term> {
         let first_check = self.run.test.checks.len();
-        let target = if callee.form() == Form::Closure { callee.clone() } else { self.follow_call(callee, arguments)? };
+        let is_in_view = matches!(callee.form(), Form::Closure | Form::Call);
+        let target = if is_in_view { callee.clone() } else { self.follow_call(callee, arguments)? };
+        let (target, bound) = self.unbound(target);
+        let given = [&bound, arguments].concat();
         if let Some(Closure::Function { place, .. }) = self.closure(callee)
             && !place.node().name().is_empty()
             && words::find(place.node().name(), place.node().text_of(Slot::Body)).next().is_none()
@@ -40,12 +43,12 @@ impl Walker<'_> {
                 let instance = self.add_closure(instance, written.id());
                 for name in self.tables.constructors.iter() {
                     let constructor = self.member(&instance, name);
-                    self.enter(&constructor, arguments);
+                    self.enter(&constructor, &given);
                 }
                 return Some(instance);
             }
             Closure::Function { place, .. } => {
-                let result = self.enter(&target, arguments)?;
+                let result = self.enter(&target, &given)?;
                 if is_async(place.node()) {
                     self.leave_pending(first_check, call);
                 }
@@ -60,6 +63,18 @@ impl Walker<'_> {
         Some(if is_informative { Term::local(written, result, 0) } else { written })
     }
 
+    /// The function behind `f.bind(undefined, a)`, and the arguments that are filled in.
+    fn unbound(&mut self, mut function: Term) -> (Term, Vec<Term>) {
+        let mut bound: Vec<Term> = Vec::new();
+        for _ in 0..MAX_CALL_DEPTH {
+            let method = function.inner().filter(|it| self.effects_of(it) == [Effect::Bind]);
+            let (Some(inner), [_, given @ ..]) = (method.and_then(Term::inner), function.arguments()) else { break };
+            bound.splice(..0, given.iter().cloned());
+            function = self.follow(inner).unwrap_or_else(|| inner.clone());
+        }
+        (function, bound)
+    }
+
     /// Walks a function's body with these arguments. `None` if it is not in view.
     pub fn enter(&mut self, function: &Term, arguments: &[Term]) -> Option<Term> {
         self.enter_with(function, |walker, node| walker.bind_arguments(node, arguments))
@@ -68,7 +83,9 @@ impl Walker<'_> {
     /// Walks a test or a hook. Its parameters are the row's cells, then its context or its fixtures.
     pub fn enter_test(&mut self, function: &Term, cells: &[Term]) -> Option<Term> {
         let function = self.follow(function).unwrap_or_else(|| function.clone());
-        let (named, positional): (Vec<&Term>, Vec<&Term>) = cells.iter().partition(|cell| cell.form() == Form::Pair);
+        let (function, bound) = self.unbound(function);
+        let (named, positional): (Vec<&Term>, Vec<&Term>) =
+            bound.iter().chain(cells).partition(|cell| cell.form() == Form::Pair);
         self.enter_with(&function, |walker, node| {
             let mut positional = positional.into_iter();
             let mut has_context =
@@ -130,8 +147,9 @@ impl Walker<'_> {
                 body => _ = walker.body(body),
             }
         });
-        self.in_test_code = in_test_code;
         self.run.guards.truncate(depth);
+        self.recover();
+        self.in_test_code = in_test_code;
         self.stack.pop();
         Some(std::mem::replace(&mut self.returned, outer_result).unwrap_or_else(|| Term::constant("undefined")))
     }
@@ -157,7 +175,7 @@ impl Walker<'_> {
             return Term::name("…");
         }
         self.run.forced.insert(number, Term::name(place.node().name()));
-        let first_action = self.run.test.actions.len();
+        let (first_action, first_check) = (self.run.test.actions.len(), self.run.test.checks.len());
         self.run.callbacks += 1;
         let (trying, handling) = (self.run.trying.take(), self.run.handling.take());
         let handed = std::mem::take(&mut self.run.handed);
@@ -187,6 +205,9 @@ impl Walker<'_> {
         self.run.callbacks -= 1;
         let forced = Term::operation("fn", steps);
         self.run.forced.insert(number, forced.clone());
+        if self.run.test.checks.len() > first_check {
+            self.run.checks_of_callbacks.insert(forced.id(), first_check..self.run.test.checks.len());
+        }
         forced
     }
 }

@@ -83,7 +83,13 @@ impl Walker<'_> {
                     if values.len() > 1 { Some(Term::list(values)) } else { values.pop().or(self.returned.take()) };
                 return if self.run.failures > failures { Flow::Ends } else { Flow::Leaves };
             }
-            Kind::Break => return Flow::Leaves,
+            Kind::Break => {
+                let left = node.ancestors().find(|it| matches!(it.kind(), Kind::Loop | Kind::Switch | Kind::Try));
+                if node.text().starts_with("break") && left.is_some_and(|it| it.kind() == Kind::Loop) {
+                    self.run.left_loop = Some(self.run.guards.len());
+                }
+                return Flow::Leaves;
+            }
             Kind::Throw => {
                 let skips = self.run.test.marks.skips.len();
                 let thrown: Vec<Term> = node.children().map(|value| self.value(value)).collect();
@@ -102,31 +108,25 @@ impl Walker<'_> {
             Kind::Assert => {
                 let condition = node.first().map_or_else(|| Term::name(""), |condition| self.value(condition));
                 self.run.last_value = Some(condition.clone());
-                self.record(vec![Claim::truthy(condition)], "assert", node);
+                // A generator is true, whatever it would yield.
+                let is_generator = node.first().is_some_and(|it| {
+                    it.kind() == Kind::Other && it.text().starts_with('(') && it.text().contains(" for ")
+                });
+                let check = self.record(vec![Claim::truthy(condition)], "assert", node);
+                check.mute = check.mute.or(is_generator.then_some(Mute::Tautology));
             }
             Kind::Import | Kind::Export => self.import_or_export(node),
             Kind::Function | Kind::Class | Kind::Module | Kind::TypeAlias | Kind::InnerDecorator => {
                 self.declaration(node)
             }
             Kind::Decorator => {}
-            Kind::Defer => {
-                let (failures, checks) =
-                    (self.run.failures, self.run.test.checks.iter().filter(|check| check.is_live()).count());
-                node.children().for_each(|call| _ = self.expression(call, true));
-                let recovers =
-                    node.descendants().any(|call| self.tables.calls.of(call.called_name()).contains(&Effect::Swallow));
-                if recovers
-                    && self.run.failures == failures
-                    && self.run.test.checks.iter().filter(|check| check.is_live()).count() == checks
-                    && self.stack.len() == 1
-                {
-                    self.run.mute = Some(Mute::Caught);
-                }
-            }
+            Kind::Defer => self.defer(node),
             _ if !self.in_test_code => {}
             _ => {
                 let (is_value, failures) = (is_tail(node), self.run.failures);
+                let first_check = self.run.test.checks.len();
                 let value = self.expression(node, is_value);
+                self.mute_in_background(first_check, node);
                 if value.form() == Form::Call && self.effects_of(&value.parts()[0]) == [Effect::Exit] {
                     let is_success = value.arguments().iter().all(|status| status.truth() == Some(false));
                     return if is_success && self.run.callbacks == 0 { Flow::Leaves } else { Flow::Next };
@@ -287,6 +287,8 @@ impl Walker<'_> {
         // A branch that does nothing may be a check that no longer fails.
         let does_work = |part: Node| match part.kind() {
             Kind::Return => part.first().is_some(),
+            // Such as sending on a channel.
+            Kind::Other => part.size() > 2 && part.parent().is_some_and(|holder| holder.kind() == Kind::Block),
             kind => matches!(kind, Kind::Assign | Kind::Declare | Kind::Update | Kind::Defer),
         };
         let is_idle = || !node.all(Slot::Then).flat_map(Node::descendants).any(does_work);

@@ -180,6 +180,11 @@ impl Walker<'_> {
         }
     }
 
+    /// What a name holds that another test file of the package declares.
+    pub fn in_package(&mut self, name: &Term) -> Option<Term> {
+        (name.form() == Form::Name).then(|| self.in_wildcards(self.scopes.current, name.text(), false, 0))?
+    }
+
     fn in_wildcards(&mut self, scope: usize, name: &str, anywhere: bool, hops: usize) -> Option<Term> {
         self.scopes.wildcards(scope).into_iter().find_map(|module| {
             let export = self.member(&module, name);
@@ -203,9 +208,11 @@ impl Walker<'_> {
                     .names()
                     .any(|library| text.contains(&format!("{library}'")) || text.contains(&format!("{library}\"")))
             };
-            if !(is_test_code || anywhere && !is_package && names_runner(&text()))
-                || is_package && !text().contains(&format!(" {export}("))
-            {
+            let declares = |text: &str| {
+                let name = export.trim_start_matches('.');
+                [format!(" {name}("), format!("{name} = "), format!("{name} struct")].iter().any(|it| text.contains(it))
+            };
+            if !(is_test_code || anywhere && !is_package && names_runner(&text())) || is_package && !declares(&text()) {
                 // A function of the source is no runner, whatever its name.
                 return (anywhere && !is_package).then(|| Term::name(SOURCE));
             }

@@ -101,9 +101,14 @@ impl Walker<'_> {
                 self.guard(condition, node);
             }
             self.body(node.get(Slot::Body));
+            self.run.left_loop = None;
             return self.run.guards.truncate(depth);
         };
+        let mut is_left = false;
         self.each_row(&table, node, |walker, key, row| {
+            if is_left {
+                return;
+            }
             let cells = match targets.len() {
                 2.. => vec![key, row],
                 // Go's one loop variable is the key.
@@ -119,7 +124,9 @@ impl Walker<'_> {
                 _ => vec![row],
             };
             targets.iter().zip(cells).for_each(|(target, cell)| walker.bind(*target, cell, Binding::Substitute));
+            let depth = walker.run.guards.len();
             walker.body(node.get(Slot::Body));
+            is_left = walker.run.left_loop.take() == Some(depth);
         });
     }
 
@@ -143,7 +150,8 @@ impl Walker<'_> {
 
     /// Calls `walk` with the key and the value of each row, or once for a table that is not in view.
     pub fn each_row(&mut self, table: &Term, node: Node, mut walk: impl FnMut(&mut Self, Term, Term)) {
-        let table = &self.follow(table).filter(|found| found.form() == Form::List).unwrap_or_else(|| table.clone());
+        let found = self.follow(table).filter(|found| found.form() == Form::List).or_else(|| self.sliced(table));
+        let table = found.as_ref().unwrap_or(table);
         let (depth, outer_row) = (self.run.guards.len(), self.run.row.clone());
         let is_listed = matches!(table.form(), Form::List | Form::Map) && !table.parts().iter().any(Term::is_spread);
         let rows = if is_listed && self.has_steps() && table.parts().len() <= MAX_ROWS { table.parts() } else { &[] };

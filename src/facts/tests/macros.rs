@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::runners::Declaration;
 use super::walker::{Run, Walker};
 use super::{Marks, Test, TestKind};
+use crate::change::Side;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Document, Kind, Node, Slot};
 use crate::facts::term::{Form, Term};
@@ -71,7 +72,13 @@ impl Walker<'_> {
         for definition in root.descendants().filter(|it| it.kind() == Kind::Other && it.text().starts_with(keyword)) {
             let is_test_code = self.in_test_code || definition.ancestors().any(Node::is_marked_for_tests);
             let name = words::of(definition.text()).nth(1).unwrap_or("");
-            let rules = definition.children().filter(|_| is_test_code && is_touched(&definition.site()));
+            // A macro that goes is judged by its calls, where those are expanded.
+            let is_retired = || {
+                let after = self.library.change.read(Side::After, &self.document.path).unwrap_or_default();
+                matches!(self.macros.get(name), Some(Some(_))) && !after.contains(&format!("{name}!"))
+            };
+            let is_judged = is_test_code && is_touched(&definition.site()) && !is_retired();
+            let rules = definition.children().filter(|_| is_judged);
             for body in rules.filter_map(|rule| rule.children().last()).filter(|body| body.kind() == Kind::Tokens) {
                 self.macro_rule(name, body);
             }
@@ -98,7 +105,7 @@ impl Walker<'_> {
 }
 
 /// What stands between a pair of brackets, as code. It keeps its lines, so that findings point to it.
-fn parsed(document: &Document, brackets: Range<usize>) -> Option<Arc<Document>> {
+pub fn parsed(document: &Document, brackets: Range<usize>) -> Option<Arc<Document>> {
     let inside = document.text.get(brackets.start + 1..brackets.end.saturating_sub(1))?;
     let code = "\n".repeat(document.line_of(brackets.start) as usize - 1) + &as_plain_code(inside);
     Document::parse(&document.path, &Arc::from(code), document.grammar).ok()

@@ -19,6 +19,7 @@ impl Walker<'_> {
             declaration.marks.skips.extend(walker.skip(condition, excuse, arguments, site));
         };
         match effect {
+            Effect::Fixture if self.is_for_every_test(keywords) => declaration.kind = Effect::Hook,
             Effect::Test | Effect::Suite | Effect::Hook | Effect::Fixture => declaration.kind = effect,
             Effect::Skip => skip(self, None, Excuse::None),
             Effect::Todo if first.is_some_and(|value| value.truth() == Some(false)) => {}
@@ -72,6 +73,10 @@ impl Walker<'_> {
             }
             _ => {}
         }
+    }
+
+    fn is_for_every_test(&self, keywords: Option<&Term>) -> bool {
+        keywords.zip(self.tables.hook_keyword.as_ref()).and_then(|(all, key)| all.field(key)?.truth()) == Some(true)
     }
 
     /// `None` for a condition that never holds.

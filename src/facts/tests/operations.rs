@@ -13,6 +13,10 @@ impl Walker<'_> {
             ("!", _) => operand.negated(),
             ("-", Some(number)) => Term::of_number(0.0 - number),
             ("&" | "*", _) => operand,
+            ("delete", _) if operand.form() == Form::Member => {
+                self.note_field_edit(&operand.parts()[0], operand.text(), None);
+                Term::operation("delete", vec![operand])
+            }
             ("void", Some(_)) => Term::constant("undefined"),
             (operator, _) => Term::operation(operator, vec![operand]),
         }
@@ -45,7 +49,7 @@ impl Walker<'_> {
             );
         }
         if let ("==" | "!=", [cell, nothing]) = (operator, operands.as_slice())
-            && nothing.is_nothing()
+            && (nothing.is_nothing() || nothing.as_text() == Some("") && is_never_empty(cell))
             && nothing.is_plain_literal()
             && node.ancestors().find(|holder| holder.kind() != Kind::Binary).is_some_and(|it| it.kind() == Kind::If)
             && node.first().is_some_and(|written| written.kind() != Kind::Call)
@@ -90,6 +94,11 @@ pub fn joined(parts: Vec<Term>) -> Term {
         return Term::string(&parts.iter().map(Term::text).collect::<String>());
     }
     Term::operation("+", parts.into_iter().filter(|part| !part.is(Form::Text, "")).collect())
+}
+
+/// Whether a text is put together from parts, of which one is plainly there.
+fn is_never_empty(text: &Term) -> bool {
+    (text.form() == Form::List || text.is_operation("+")) && text.parts().iter().any(|part| part.truth() == Some(true))
 }
 
 /// The length of a list that a row or an argument spells out.

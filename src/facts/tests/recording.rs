@@ -58,7 +58,8 @@ impl Walker<'_> {
                 "fail",
                 node.site(),
             );
-        } else if let Some(guard) = self.run.guards.pop() {
+        } else if let Some(place) = self.deciding_guard(node) {
+            let guard = self.run.guards.remove(place);
             let in_utility = self.is_in_utility();
             let is_thrown = node.kind() == Kind::Throw || node.document.pack().syntax().tail_values;
             // `a != nil && b` is the same as one condition within the other.
@@ -73,13 +74,22 @@ impl Walker<'_> {
                 _ => (None, &guard.condition),
             };
             let check = self.push(vec![Claim::truthy(condition.negated())], "fail", guard.site.clone());
-            check.is_implicit = in_utility && (is_thrown || check.is_error_check);
+            check.is_implicit = in_utility && (is_thrown || check.is_error_check) || is_thrown && ends_choice(node);
             check.guards.extend(outer);
-            self.run.guards.push(guard);
+            self.run.guards.insert(place, guard);
         } else if node.kind() != Kind::Throw {
             self.push(vec![Claim::other("never", &[Term::name("this code")])], "fail", node.site()).is_implicit =
                 self.run.callbacks == 0;
         }
+    }
+
+    /// Which condition a failure is about: the last, unless that is only a way out from under a comparison.
+    fn deciding_guard(&self, failure: Node) -> Option<usize> {
+        let last = self.run.guards.len().checked_sub(1)?;
+        let [.., outer, inner] = &self.run.guards[..] else { return Some(last) };
+        let is_around = |guard: &Guard| (guard.site.first..=guard.site.last).contains(&failure.site().first);
+        let is_mismatch = outer.condition.is_operation("!=") && !outer.condition.parts().iter().any(Term::is_nothing);
+        Some(last - usize::from(is_mismatch && is_around(outer) && !is_around(inner)))
     }
 
     /// Whether the walk is in a helper that sets something up. What such a one throws is a precondition, not a verdict.
@@ -158,6 +168,7 @@ impl Walker<'_> {
         let is_error_name = |term: &Term| term.written().is_some_and(|name| ERROR_NAMES.contains(&name.text()));
         let mut claims: Vec<Claim> = Vec::new();
         stated.into_iter().for_each(|claim| claim.normalised(self.tables, &mut claims));
+        let claims: Vec<Claim> = claims.into_iter().map(|claim| self.undoctored(claim)).collect();
         let is_error_check = claims.iter().all(|claim| {
             let says_empty = if claim.relation == Relation::Truthy {
                 claim.negated
@@ -271,6 +282,14 @@ impl Walker<'_> {
             _ => None,
         }
     }
+}
+
+/// Whether a failure is the last `else` of a chain that only chooses a value, and so says that no case is forgotten.
+fn ends_choice(failure: Node) -> bool {
+    let is_branch = |node: &Node| node.slot() == Slot::Else;
+    let branches = failure.ancestors().take_while(is_branch);
+    let chain = branches.enumerate().last().filter(|(depth, _)| *depth > 0).and_then(|(_, second)| second.parent());
+    chain.is_some_and(|first| matches!(first.slot(), Slot::Argument | Slot::Value))
 }
 
 /// Whether a claim about a literal holds.

@@ -71,6 +71,7 @@ impl Walker<'_> {
             return false;
         }
         let Some(mut declaration) = self.runner(callee, &site, looks_like_test, 0) else { return false };
+        declaration.marks.is_uncollected |= self.is_nested_in_vain(callee, node);
         for options in arguments.iter().filter(|argument| argument.form() == Form::Map) {
             self.apply(Effect::Configure, std::slice::from_ref(options), &site, &mut declaration);
         }
@@ -102,6 +103,16 @@ impl Walker<'_> {
             self.declare(declaration, title, body.cloned(), node);
         }
         true
+    }
+
+    /// Whether a test stands right in another, under a runner that does not look there.
+    fn is_nested_in_vain(&self, callee: &Term, call: Node) -> bool {
+        let is_flat = |name: &str| self.tables.flat_runners.has(name);
+        let outer = || call.ancestors().find(|holder| holder.kind() == Kind::Function).and_then(Node::parent);
+        self.run.is_test
+            && callee.form() == Form::Name
+            && is_flat(callee.text())
+            && outer().is_some_and(|outer| is_flat(outer.text_of(Slot::Callee)))
     }
 
     /// The test that `it(…).timeout(n)` applies to.
@@ -217,9 +228,16 @@ impl Walker<'_> {
             (Effect::Suite, false) => {
                 self.in_suite(title, marks, |walker| body.iter().for_each(|body| _ = walker.enter_test(body, &cells)))
             }
-            (_, false) => {
-                self.declared.push(Declared { suite: self.suite, title, site: node.site(), marks, body, row, cells })
-            }
+            (_, false) => self.declared.push(Declared {
+                suite: self.suite,
+                title,
+                site: node.site(),
+                marks,
+                body,
+                row,
+                cells,
+                variant: 0,
+            }),
             (_, true) => self.subtest(title, marks, body, &cells, node),
         }
     }

@@ -59,7 +59,9 @@ impl Walker<'_> {
     /// `Equal<A, B>` says what `expectTypeOf<A>().toEqualTypeOf<B>()` does.
     fn type_claim(&self, generic: &[Term]) -> Option<Claim> {
         let [name, first, second] = generic else { return None };
-        let is_expected = first.written().is_some_and(|name| name.text().to_lowercase().contains("expect"));
+        let is_computed = |term: &Term| term.chain().any(|link| link.form() == Form::Call);
+        let is_expected = first.written().is_some_and(|name| name.text().to_lowercase().contains("expect"))
+            || is_computed(second) && !is_computed(first);
         let (subject, expected) = if is_expected { (second, first) } else { (first, second) };
         let name = name.written().unwrap_or(name).text();
         Some(match self.tables.type_equalities.has(name) {

@@ -1,10 +1,11 @@
 //! Expressions as terms.
 
-use super::bindings::{Binding, own};
+use super::bindings::Binding;
+use super::members::holds_context;
 use super::operations::joined;
-use super::walker::{Closure, Place, Walker};
+use super::walker::{Place, Walker};
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::{CONTEXT, Form, Origin, Term, WHOLE_MODULE};
+use crate::facts::term::{Form, Term};
 use crate::facts::{literal, template, words};
 
 /// Beyond the deepest file that is parsed, so that only helpers within helpers reach it.
@@ -51,6 +52,13 @@ impl Walker<'_> {
                 let key = node.text_of(Slot::Property);
                 if is_written_out && owner.form() == Form::Map { owner.member(key) } else { self.member(&owner, key) }
             }
+            // The grammar takes the macro `str![…]` for an element of a type.
+            Kind::Index if node.text_of(Slot::Key) == "!" => {
+                let texts = node.descendants().filter(|it| it.kind() == Kind::Text).take(1);
+                let given: Vec<Term> = texts.map(|text| self.value(text)).collect();
+                Term::call(Term::name(node.text_of(Slot::Object)), &given)
+            }
+            Kind::Index | Kind::Other if let Some(slice) = self.slice(node) => slice,
             Kind::Index => {
                 let (owner, key) = (self.value_in(node, Slot::Object), self.value_in(node, Slot::Key));
                 key.as_text().map_or_else(|| template::index(&owner, &key), |key| self.member(&owner, key))
@@ -63,6 +71,16 @@ impl Walker<'_> {
                 value
             }
             Kind::Typed if let Some(value) = self.bare_type_check(node) => value,
+            // `f[int](x)` reads like a conversion to a generic type.
+            Kind::Typed
+                if self.tables.zero_values
+                    && let Some((name, _)) = node.text().split_once('[')
+                    && node.first().is_some_and(|first| first.slot() == Slot::Type)
+                    && name != "map"
+                    && name.starts_with(char::is_alphabetic) =>
+            {
+                Term::call(self.lookup(name), &[self.value_in(node, Slot::Value)])
+            }
             Kind::Cast | Kind::Typed | Kind::NonNull | Kind::Interpolation => {
                 node.get(Slot::Value).or(node.first()).map_or_else(|| Term::name(""), |inner| self.value(inner))
             }
@@ -163,6 +181,16 @@ impl Walker<'_> {
                 [spread] if entry.is_spread() && spread.form() == Form::Map => {
                     entries.extend_from_slice(spread.parts())
                 }
+                // A result that is spread last may override the fields before it.
+                [spread]
+                    if entry.is_spread()
+                        && !entries.is_empty()
+                        && !self.tables.has_variants
+                        && spread.form() == Form::Call =>
+                {
+                    let keys = Term::list(entries.iter().map(|it| Term::string(it.text())).collect());
+                    entries.push(Term::operation("...", vec![spread.clone(), keys]));
+                }
                 _ => entries.push(entry),
             }
         }
@@ -199,7 +227,13 @@ impl Walker<'_> {
             return self.map(type_name.unwrap_or(""), node);
         };
         let value = self.value(body);
-        let fields: Vec<String> = declared.map(|declared| self.field_names(declared)).unwrap_or_default();
+        let mut fields: Vec<String> = declared.map(|declared| self.field_names(declared)).unwrap_or_default();
+        if let Some(name) =
+            type_name.filter(|_| fields.is_empty() && value.form() == Form::List && holds_context(&value))
+        {
+            let declared = self.in_package(&Term::name(&format!("type {name}")));
+            fields.extend(declared.iter().flat_map(Term::parts).map(|field| field.text().to_owned()));
+        }
         let mut keyed = |row: &Term, type_name: &str| {
             let entries = match row.form() {
                 Form::Map => row.parts().to_vec(),
@@ -237,65 +271,6 @@ impl Walker<'_> {
         }
         let named = words::of(declared.text()).last().and_then(|name| self.scopes.get(&format!("type {name}")));
         named.map(|fields| fields.parts().iter().map(|field| field.text().to_owned()).collect()).unwrap_or_default()
-    }
-
-    fn is_context_method(&self, name: &str) -> bool {
-        self.tables.asserts.of(name).is_some() || !self.tables.calls.of(&format!("{CONTEXT}.{name}")).is_empty()
-    }
-
-    pub fn member(&mut self, owner: &Term, key: &str) -> Term {
-        if key.starts_with(char::is_uppercase)
-            && matches!(owner.form(), Form::Name | Form::Import | Form::Member)
-            && let Some(value) = literal::well_known(owner.text(), key)
-        {
-            let is_own = self.is_from_source(owner);
-            return if is_own {
-                Term::local(Term::name(key), Term::of_number(value), 0)
-            } else {
-                Term::of_number(value)
-            };
-        }
-        if let Some(origin) = owner.origin().filter(|origin| origin.export == WHOLE_MODULE) {
-            return Term::import(key, Origin { export: key, ..origin });
-        }
-        let (scope, outside) = match self.closure(owner) {
-            Some(Closure::Object { scope, outside }) => (*scope, outside.clone()),
-            // Methods of the file's other types share one scope, and may be named like those of the context.
-            _ if owner.is(Form::Name, CONTEXT) && self.tables.package_scope && self.is_context_method(key) => {
-                return owner.member(key);
-            }
-            _ if owner.is(Form::Name, CONTEXT) => (self.scopes.current, owner.clone()),
-            // A value of a type that the tests declare themselves.
-            _ if owner.form() == Form::Map
-                && self.scopes.get(&format!("type {}", owner.text())).is_some()
-                && self.scopes.get(&own(key)).is_some() =>
-            {
-                (self.scopes.current, owner.clone())
-            }
-            // A library may export itself under its own name.
-            _ if owner.is(Form::Name, key) && owner.written().is_none() => return owner.clone(),
-            _ if owner.is(Form::Name, "") => {
-                return self.tables.globals.of(key).map_or_else(|| Term::name(key), Self::library_root);
-            }
-            // A table row that leaves a field out.
-            _ if owner.written().is_none()
-                && owner.form() == Form::Map
-                && !owner.parts().iter().any(Term::is_spread) =>
-            {
-                let left_out = || if self.tables.zero_values { Term::zero() } else { Term::constant("undefined") };
-                return owner.field(key).cloned().unwrap_or_else(left_out);
-            }
-            _ => return owner.member(key),
-        };
-        let Some(found) = self.scopes.find(scope, &own(key)).cloned() else { return outside.member(key) };
-        match self.closure(&found).cloned() {
-            Some(Closure::Function { place, scope, .. }) => {
-                self.add_closure(Closure::Function { place, scope, receiver: Some(owner.clone()) }, found.id())
-            }
-            // The code under test may change a field.
-            _ if found.is_plain_literal() => Term::local(outside.member(key), found, 0),
-            _ => found,
-        }
     }
 
     /// Binds a pattern's names, and gives the condition under which it matches.

@@ -1,10 +1,14 @@
 //! The state of one walk, and its order: first the file, then each test that the file declared.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::Scopes;
+use super::deferring::Recovery;
+use super::doctoring::FieldEdit;
+use super::expansion::Macro;
 use super::{Guard, Marks, Mute, Row, Test, TestKind};
 use crate::change::{Side, path};
 use crate::facts::pack::{Effect, TestTables};
@@ -69,6 +73,8 @@ pub struct Declared {
     pub row: Option<Row>,
     /// The row's cells: by position, or as pairs by name.
     pub cells: Vec<Term>,
+    /// Tells apart the tests that one macro makes.
+    pub variant: u64,
 }
 
 /// What belongs to the test being run.
@@ -89,6 +95,12 @@ pub struct Run {
     /// The number of guards at the start of the `try` body or the handler that the walk is in.
     pub trying: Option<usize>,
     pub handling: Option<usize>,
+    pub field_edits: Vec<FieldEdit>,
+    /// The number of guards at the last `break` out of a loop.
+    pub left_loop: Option<usize>,
+    pub recoveries: Vec<Recovery>,
+    /// What was thrown, while a recovery runs.
+    pub recovered: Option<Term>,
     /// Whether the test fails unless its checks ran.
     pub is_counted: bool,
     /// The id of the last expression that was a check, and so no action.
@@ -97,6 +109,8 @@ pub struct Run {
     pub last_value: Option<Term>,
     /// What each callback came to, by closure.
     pub forced: FxHashMap<usize, Term>,
+    /// The checks that each callback made, by the id of what it came to.
+    pub checks_of_callbacks: FxHashMap<u64, Range<usize>>,
     pub entered: FxHashSet<usize>,
     /// The names that hold each value, to tell apart values that were made alike.
     pub twins: FxHashMap<u64, Vec<u64>>,
@@ -121,6 +135,8 @@ pub struct Walker<'a> {
     pub modules: FxHashMap<String, Option<usize>>,
     /// The imports that lead to no test code, by the id of their origin.
     pub dead_ends: FxHashSet<u64>,
+    /// The macros that were looked for, and those among them that can be expanded.
+    pub macros: FxHashMap<String, Option<Arc<Macro>>>,
     /// Where each list element was written, by its id.
     pub elements: FxHashMap<u64, Place>,
     /// False in the source part of a file that also holds tests.
@@ -133,7 +149,10 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(document: &'a Arc<Document>, side: Side, library: &'a Library<'a>) -> Self {
-        let is_uncollected = !roles::can_hold_tests(&document.path) && !library.roles.is_named_test(&document.path);
+        let is_hidden = path::file_name(&document.path).starts_with('_')
+            && document.pack().tests().hidden_by_underscore.matches(&document.text);
+        let is_uncollected =
+            (is_hidden || !roles::can_hold_tests(&document.path)) && !library.roles.is_named_test(&document.path);
         let marks = Marks { is_uncollected, ..Marks::default() };
         Self {
             library,
@@ -151,6 +170,7 @@ impl<'a> Walker<'a> {
             run: Run::default(),
             modules: FxHashMap::default(),
             dead_ends: FxHashSet::default(),
+            macros: FxHashMap::default(),
             elements: FxHashMap::default(),
             in_test_code: document.pack().syntax().starts.inline_tests.is_none()
                 || library.roles.of(&document.path) == Role::Test,
@@ -229,6 +249,7 @@ impl<'a> Walker<'a> {
             walker.run.in_hook = false;
             walker.run.test.hook_actions = walker.run.test.actions.len();
             walker.test_body(declared.body.as_ref(), &declared.cells);
+            walker.run.test.digest ^= declared.variant;
         });
     }
 

@@ -1,19 +1,25 @@
 //! How a check that is no longer implied differs from what stands in its place.
 
+mod blurring;
 mod opaque;
 mod patterns;
 mod subjects;
 
 use super::checks::Change;
-use super::implication::{ELEMENTS, holds, interval, is_absence, is_existence, options, same_value};
+use super::implication::{
+    ELEMENTS, holds, interval, is_absence, is_existence, is_some_for_every, options, plain, same_value, views,
+};
 use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words::Bag;
 use patterns::{is_looser_pattern, pattern_words};
-use subjects::{is_vague_elsewhere, says_it_directly, says_something_else};
+use subjects::{is_vague_elsewhere, pins_down, says_it_directly, says_something_else};
 
 /// Whether two claims are about the same part of a value, or one about a part of the other's.
 pub fn are_related(new: &Atom, old: &Atom) -> bool {
+    if !views(new).eq(views(old)) {
+        return are_related(&plain(new), &plain(old));
+    }
     // A claim that one key is there, or is not, says nothing of another key's value.
     let names_other_key = |whole: &Atom, part: &Atom| {
         let key = part.path.get(whole.path.len()).filter(|key| !is_measure(key));
@@ -25,7 +31,11 @@ pub fn are_related(new: &Atom, old: &Atom) -> bool {
     }
     let is_element = |field: &String| ELEMENTS.contains(&field.as_str()) || field.parse::<usize>().is_ok();
     new.path.iter().zip(&old.path).all(|(a, b)| {
-        a == b || is_element(a) && is_element(b) && (a.parse::<usize>().is_err() || b.parse::<usize>().is_err())
+        // That no element is a certain one is less than that there are none.
+        let is_narrowed = a == "some" && new.negated && b == "length" && interval(old) == Some((0.0, 0.0));
+        a == b
+            || is_narrowed
+            || is_element(a) && is_element(b) && (a.parse::<usize>().is_err() || b.parse::<usize>().is_err())
     }) || is_about_error(new) != is_about_error(old)
 }
 
@@ -36,11 +46,19 @@ fn is_about_error(atom: &Atom) -> bool {
 
 /// What became of `old`, given the claims that are now made about its root.
 pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
+    if let Some(change) = blurring::classify(old, news) {
+        return change;
+    }
     match compare(old, news) {
+        Change::Weakened if news.iter().any(|new| is_some_for_every(new, old)) => Change::Weakened,
         Change::Weakened | Change::Flipped | Change::Rewritten if news.iter().any(|new| says_it_directly(old, new)) => {
             Change::Respelled
         }
         Change::Weakened if news.iter().any(|new| says_something_else(old, new)) => Change::Reworked,
+        // A value that is pinned down in another shape is another value, and no looser one.
+        Change::Weakened if old.relation == Relation::Equals && pins_down(news, &old.path) => {
+            if old.expected.is_literal() { Change::Rewritten } else { Change::Respelled }
+        }
         change => change,
     }
 }
@@ -232,6 +250,7 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
         (Above | AtLeast, Above | AtLeast) | (Below | AtMost, Below | AtMost) if bounds.is_none() => {
             bound_change(old, new)
         }
+        (Above | AtLeast | Below | AtMost, Near) if bounds.is_none() => Change::Reworked,
         _ => Change::Weakened,
     }
 }
@@ -254,7 +273,7 @@ fn rewritten(old: &Term, new: &Term) -> Change {
     let keeps_names = leaves(old, false).share_in(&leaves(new, false)) == 1.0
         || old.is_like(new)
         || old.form() != new.form()
-        || old.form() == Form::Call;
+        || old.walk().iter().any(|part| part.form() == Form::Call);
     if old.is_literal() != new.is_literal() || keeps_literals && keeps_names && !(is_name(old) && is_name(new)) {
         Change::Respelled
     } else {

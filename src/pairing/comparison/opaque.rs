@@ -1,7 +1,7 @@
 //! Edits of claims that cannot be ordered by their values: types, and matchers that the packs do not know.
 
 use super::rewritten;
-use crate::facts::claim::{Atom, Relation};
+use crate::facts::claim::{Atom, Relation, result_of};
 use crate::facts::term::{Form, Term};
 use crate::facts::words::{self, Bag};
 use crate::pairing::checks::Change;
@@ -29,6 +29,7 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Option<Change> {
 fn of_types(old: &Atom, new: &Atom) -> Change {
     match (old.relation, new.relation) {
         _ if old.negated != new.negated => Change::Flipped,
+        (a, b) if a == b && is_type_of(&old.expected, &new.expected) => Change::Respelled,
         // The exact type may well be one of those that were allowed.
         (Relation::Extends, Relation::OfType) if !WILDCARDS.contains(&new.expected.text()) => Change::Respelled,
         // A type that grew is another type, whatever its new parts are.
@@ -41,6 +42,24 @@ fn of_types(old: &Atom, new: &Atom) -> Change {
         (Relation::OfType, Relation::Extends) if !old.negated => Change::Weakened,
         _ => edited(&old.expected, &new.expected),
     }
+}
+
+/// Whether a type is that of a sample value: `ReturnType<typeof f>` for `f()`, `{ id: number }` for `{ id: 1 }`.
+fn is_type_of(sample: &Term, written: &Term) -> bool {
+    if let [generic, function] = written.parts()
+        && generic.is(Form::Name, "ReturnType")
+    {
+        let call = sample.written().unwrap_or(sample);
+        return call.form() == Form::Call && call.parts()[0].is_like(function)
+            || function.is_operation("fn") && result_of(function).value().id() == result_of(sample).value().id();
+    }
+    let widened = |leaf: &Term| match leaf.form() {
+        Form::Text => words::hash("string"),
+        Form::Number => words::hash("number"),
+        Form::Constant if !leaf.is_nothing() => words::hash("boolean"),
+        _ => words::hash(leaf.text()),
+    };
+    sample.form() == Form::Map && sample.leaves().map(widened).collect::<Bag>() == written.bag()
 }
 
 fn of_unknown_pair(old: &Atom, new: &Atom) -> Change {

@@ -1,9 +1,12 @@
 //! A new claim that does not imply the old one, and yet is not a weaker form of it.
 
 use super::is_about_error;
-use crate::facts::claim::{Atom, Relation};
+use crate::facts::claim::{Atom, EVERY, Relation};
 use crate::facts::term::{Form, Term};
 use crate::pairing::implication::{holds, is_absence, is_existence, same_value};
+
+/// A value of more parts than this is not searched for gaps.
+const MAX_PARTS: usize = 64;
 
 fn callee(atom: &Atom) -> Option<&str> {
     atom.root.inner().map(Term::text)
@@ -47,7 +50,7 @@ pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
                 && atom.expected.form() == Form::Constant
                 && !atom.expected.is_nothing()
         };
-        let is_loop = is_predicate(new) && callee(new).is_some_and(|name| name == "all" || name == "every");
+        let is_loop = new.expected.is(Form::Constant, EVERY);
         let only_lists_keys = callee(new).is_some_and(|name| name == "keys");
         return is_exact && !only_lists_keys
             || is_predicate(old) && !is_existence(new)
@@ -56,7 +59,10 @@ pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
     }
     match old.relation {
         Keys | Snapshot | Throws | Near => false,
-        // An error is told by its code and no longer by its message.
+        // An error is told by its code and no longer by its message, or the reverse.
+        _ if is_about_error(old) && old.path.last().is_some_and(|field| field == "code") => {
+            !new.negated && new.path.last().is_some_and(|field| field == "message") && !is_existence(new)
+        }
         _ if is_about_error(old) && old.path.last().is_some_and(|field| field == "message") => {
             is_exact && new.path.last().is_some_and(|field| field == "code")
         }
@@ -69,6 +75,11 @@ pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
 /// Whether `new` says with a relation what `old` said by computing something: `table.get(key) is None` and the like.
 pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
     use Relation::*;
+    // `find(key)` gives something just where the collection has the key.
+    let seeks_it = || new.root.arguments().iter().any(|sought| same_value(sought, &old.expected));
+    if old.relation == Contains && new.path.is_empty() && !new.root.is_like(&old.root) && seeks_it() {
+        return if old.negated { is_absence(new) } else { is_existence(new) };
+    }
     if !old.path.is_empty() || !is_computed_from(&old.root, &new.root) {
         // `(1..=5).contains(&x)`
         return new.relation == Contains
@@ -78,7 +89,12 @@ pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
     }
     let is_sought = old.root.arguments().last().is_some_and(|sought| same_value(sought, &new.expected));
     let is_count = old.root.inner().is_some_and(|callee| callee.text().eq_ignore_ascii_case("count"));
-    let not_found = if is_count { Term::of_number(0.0) } else { Term::constant("null") };
+    let not_found = match old.expected.as_text() {
+        _ if is_count => Term::of_number(0.0),
+        // Some lookups answer with an empty text, which a key that is there may hold too.
+        Some("") if new.negated => Term::string(""),
+        _ => Term::constant("null"),
+    };
     let holds_if_found = |times: f64| holds(old, &Term::of_number(times)) == Some(!new.negated);
     match new.relation {
         Contains if is_sought => {
@@ -90,4 +106,24 @@ pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether the claims leave just one value for a place, as those of an exact list, map or variant do.
+pub fn pins_down(news: &[&Atom], place: &[String]) -> bool {
+    let below: Vec<&Atom> = news.iter().copied().filter(|new| new.path.starts_with(place)).take(MAX_PARTS).collect();
+    let pins_part = |field: &str| pins_down(&below, &[place, &[field.to_owned()]].concat());
+    let has_parts = below.iter().any(|new| new.path.len() > place.len());
+    below.iter().any(|new| match (&new.path[place.len()..], new.relation) {
+        ([], Relation::Keys) => new.expected.parts().iter().all(|key| key.as_text().is_some_and(pins_part)),
+        ([], Relation::Equals) if !new.negated && !(has_parts && is_absence(new)) => true,
+        ([], Relation::Equals) => has_parts && (pins_part("value") || pins_part("error")),
+        ([], Relation::Instance) => {
+            let last = below.iter().filter_map(|new| new.path.get(place.len())?.parse::<usize>().ok()).max();
+            last.is_some_and(|last| (0..=last).all(|at| pins_part(&at.to_string())))
+        }
+        ([field], Relation::Equals) if field == "length" && !new.negated => {
+            new.expected.as_number().is_some_and(|count| (0..count as usize).all(|at| pins_part(&at.to_string())))
+        }
+        _ => false,
+    })
 }

@@ -1,11 +1,13 @@
 //! The order of strength: whether one claim passes for no more values than another.
 
 mod values;
+mod views;
 
 pub use values::{holds, interval};
 use values::{is_in_snapshot, is_within};
+pub use views::{is_self_fulfilling, plain, views};
 
-use crate::facts::claim::{ANY_ERROR, Atom, Relation};
+use crate::facts::claim::{ANY_ERROR, Atom, EVERY, Relation, SOME};
 use crate::facts::term::{Form, THROWN, Term, ZERO};
 use crate::facts::words::Bag;
 
@@ -14,6 +16,10 @@ pub const ELEMENTS: [&str; 4] = ["some", "last", "only", "*"];
 
 /// Whether `new` holds only where `old` does. Both are taken to be about the same root.
 pub fn implies(new: &Atom, old: &Atom) -> bool {
+    if !views(new).eq(views(old)) {
+        // What holds of a value is taken to hold when it is blurred.
+        return (views(new).next().is_none() || is_existence(old)) && implies(&plain(new), &plain(old));
+    }
     // A claim about some element, or about each, is taken to be met by one about a numbered element.
     let is_general = |(at, field): &(usize, &String)| {
         new.path.get(*at).is_some_and(|it| match (field.as_str(), it.as_str()) {
@@ -22,8 +28,12 @@ pub fn implies(new: &Atom, old: &Atom) -> bool {
             _ => ELEMENTS.contains(&field.as_str()) && it.parse::<usize>().is_ok(),
         })
     };
-    if let Some((at, _)) =
-        old.path.iter().enumerate().find(is_general).filter(|_| !old.negated || old.path.contains(&"*".to_owned()))
+    if let Some((at, _)) = old
+        .path
+        .iter()
+        .enumerate()
+        .find(is_general)
+        .filter(|_| !old.negated || is_existence(old) || old.path.contains(&"*".to_owned()))
     {
         let mut numbered = old.clone();
         numbered.path[at].clone_from(&new.path[at]);
@@ -111,6 +121,10 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         return true;
     }
     if new.relation == Equals && !new.negated {
+        // Each field of a record's zero is judged apart.
+        if new.expected.is(Form::Constant, ZERO) && matches!(old.relation, Keys | Instance) {
+            return !old.negated;
+        }
         return holds(old, &new.expected).unwrap_or(
             is_existence(old)
                 || old.relation == Instance
@@ -121,6 +135,7 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
     match (new.relation, new.negated, old.relation, old.negated) {
         (OfType, false, Extends, false) | (Extends, true, OfType, true) => same_value(&new.expected, &old.expected),
         _ if new.relation.is_static() || old.relation.is_static() => false,
+        (Truthy, false, Truthy, false) if is_some_for_every(new, old) => false,
         (Snapshot, false, ..) => is_in_snapshot(new, old),
         // What "like" means depends on a value that is out of view.
         (Subset, false, Contains, false) | (Contains, false, Subset, false) if !old.expected.is_literal() => {
@@ -135,6 +150,9 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         (_, false, ..) if is_existence(old) => true,
         (Equals, true, Truthy, false) => {
             new.expected.is(Form::Constant, ZERO) || new.expected.is_nothing() && is_object_like(old)
+        }
+        (_, false, Equals, true) if let Some(((low, high), number)) = interval(new).zip(old.expected.as_number()) => {
+            number < low || high < number
         }
         (Above, false, Equals, true) | (Below, false, Equals, true) => same_value(&new.expected, &old.expected),
         (Keys, false, Contains, _) if old.expected.form() == Form::Text => {
@@ -168,6 +186,11 @@ fn at_same_place(new: &Atom, old: &Atom) -> bool {
         }
         _ => is_within(new, old),
     }
+}
+
+/// Whether `new` asks of some element what `old` asked of every one.
+pub fn is_some_for_every(new: &Atom, old: &Atom) -> bool {
+    new.expected.is(Form::Constant, SOME) && old.expected.is(Form::Constant, EVERY)
 }
 
 /// Whether a matcher's options tell it to overlook something, as `check_dtype=False` or `rtol=0.1` do.
@@ -207,6 +230,13 @@ fn from_below(new: &Atom, below: &[String], old: &Atom) -> bool {
     match old.relation {
         Relation::Throws => is_error != old.negated && (old.negated || new.relation == Relation::Snapshot),
         _ if is_error || new.relation.is_static() => false,
+        // An empty object, or one that is not, where a collection now stands for it.
+        Relation::Keys | Relation::Equals
+            if below == ["size"] && matches!(old.expected.form(), Form::List | Form::Map) =>
+        {
+            let agrees = |(low, high): (f64, f64)| if old.negated { low > 0.0 } else { high == 0.0 };
+            old.expected.parts().is_empty() && interval(new).is_some_and(agrees)
+        }
         Relation::Contains if below == [old.expected.text()] && (old.negated || !is_absence(new)) => {
             if old.negated {
                 is_absence(new)
@@ -262,8 +292,9 @@ fn from_above(new: &Atom, below: &[String], old: &Atom) -> bool {
         }
         // `include({ a: 1 })` is about a field of a map, or about an element of a list.
         (Relation::Contains, [key]) if let Some(value) = new.expected.field(key) => holds(old, value) == Some(true),
+        (Relation::Equals, _) if new.expected.is(Form::Constant, ZERO) => holds(old, &new.expected) == Some(true),
         // A value that is out of view is taken to have the part.
-        (Relation::Equals, _) => !new.expected.is_literal(),
+        (Relation::Equals, _) => !new.expected.is_literal() && !is_self_fulfilling(new),
         _ => false,
     }
 }

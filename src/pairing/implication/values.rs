@@ -87,12 +87,16 @@ pub fn holds(atom: &Atom, value: &Term) -> Option<bool> {
                 .filter(|_| atom.expected.form() == Form::Pattern)
                 .and_then(|rest| rest.rsplit_once('/'))
                 .unwrap_or((written, ""));
-            let pattern = regex::RegexBuilder::new(source)
-                .case_insensitive(flags.contains('i'))
-                .dot_matches_new_line(flags.contains('s'))
-                .multi_line(flags.contains('m'))
-                .size_limit(1 << 20)
-                .build();
+            let build = |source: &str| {
+                regex::RegexBuilder::new(source)
+                    .case_insensitive(flags.contains('i'))
+                    .dot_matches_new_line(flags.contains('s'))
+                    .multi_line(flags.contains('m'))
+                    .size_limit(1 << 20)
+                    .build()
+            };
+            // Other engines take a brace that starts no count for itself.
+            let pattern = build(source).or_else(|_| build(&source.replace("\\{", "{").replace('{', "\\{")));
             // A pattern that this engine cannot read is given the benefit of the doubt.
             pattern.map_or(!atom.negated, |pattern| pattern.is_match(value.text()))
         }
@@ -123,6 +127,10 @@ pub fn is_in_snapshot(snapshot: &Atom, old: &Atom) -> bool {
         }
         Relation::Throws => old.negated,
         _ if recorded.is_empty() => false,
+        // Of a text, and not of a list or a map, whose elements are compared whole.
+        Relation::Contains if old.negated && snapshot.path == old.path && !recorded.ends_with([']', '}']) => {
+            old.expected.as_text().is_none_or(|unwanted| !recorded.contains(unwanted))
+        }
         Relation::Equals | Relation::Contains | Relation::StartsWith | Relation::EndsWith
             if old.expected.is_literal() && old.path.last().is_none_or(|field| field != "length") =>
         {

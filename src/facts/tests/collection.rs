@@ -1,0 +1,37 @@
+//! Suites that look like any other, and that the runner passes over.
+
+use super::walker::Walker;
+use crate::facts::syntax::{Kind, Node, Slot};
+use crate::facts::term::Term;
+use crate::facts::words;
+
+impl Walker<'_> {
+    /// A runner that makes the instances of a plain class itself gives up on one with a constructor.
+    pub fn has_constructor(&self, class: Node) -> bool {
+        let mut members = class.get(Slot::Body).into_iter().flat_map(Node::statements);
+        class.get(Slot::Base).is_none()
+            && members.any(|member| member.kind() == Kind::Function && self.tables.constructors.has(member.name()))
+    }
+
+    /// Whether a method belongs to a type that its file declares, and names nowhere but in the heads of methods.
+    pub fn is_of_unused_suite(&mut self, method: Node) -> bool {
+        let Some(suite) = words::of(method.text_of(Slot::Receiver)).last() else { return false };
+        let key = format!("unused {suite}");
+        if let Some(known) = self.scopes.get(&key) {
+            return known.truth() == Some(true);
+        }
+        let text = self.library.change.read(self.side, &method.document.path).unwrap_or_default();
+        let head = &method.text()[..method.text().find('(').map_or(0, |open| open + 1)];
+        let mentions = text.lines().filter(|line| words::occurs(suite, line) && !line.starts_with(head));
+        let is_unused = matches!(mentions.take(2).collect::<Vec<_>>()[..], [only] if words::of(only).nth(1) == Some(suite) && only.starts_with("type "))
+            && !self.is_named_nearby(suite, &method.document.path);
+        self.scopes.declare(&key, Term::constant(if is_unused { "true" } else { "false" }));
+        is_unused
+    }
+
+    fn is_named_nearby(&self, name: &str, file: &str) -> bool {
+        let changed = self.library.change.files.iter().map(|changed| changed.path().to_owned());
+        let mut others = self.library.tests_near(file).into_iter().chain(changed).filter(|other| other != file);
+        others.any(|other| self.library.change.read(self.side, &other).is_some_and(|text| words::occurs(name, &text)))
+    }
+}

@@ -1,0 +1,43 @@
+//! Checks that come to see less of their subject, or to take their expected value from it.
+
+use crate::facts::claim::{Atom, Relation, kept_digits};
+use crate::facts::term::Form;
+use crate::pairing::checks::Change;
+use crate::pairing::implication::{implies, is_self_fulfilling, plain, views};
+
+/// `None` where both sides see their subject alike.
+pub fn classify(old: &Atom, news: &[&Atom]) -> Option<Change> {
+    let is_on_root = |new: &Atom| new.root.is_like(&old.root);
+    let is_fulfilled = |new: &&Atom| is_on_root(new) && old.path.starts_with(&new.path) && is_self_fulfilling(new);
+    if !old.negated && old.expected.is_literal() && news.iter().any(is_fulfilled) {
+        return Some(Change::Weakened);
+    }
+    let new = news.first().filter(|_| news.iter().all(|new| !views(new).eq(views(old))))?;
+    let (old_plain, news_plain): (Atom, Vec<Atom>) = (plain(old), news.iter().map(|new| plain(new)).collect());
+    let is_exact = !old.negated && matches!(old.relation, Relation::Equals | Relation::Keys | Relation::Near);
+    let is_blurred = views(old).all(|view| views(new).any(|it| it == view));
+    let digits = |atom: &Atom| views(atom).find_map(kept_digits);
+    let is_rounder = digits(old).zip(digits(new)).is_some_and(|(old, new)| new < old);
+    // One element that is sought, or a count of some, is another question than one about the whole.
+    let is_same_question = |new: &Atom| new.path == old_plain.path || new.expected.form() != Form::Number;
+    if is_exact && (is_blurred || is_rounder) && is_on_root(new) && news_plain.iter().any(is_same_question) {
+        return Some(Change::Weakened);
+    }
+    if news_plain.iter().any(|new| implies(new, &old_plain)) {
+        return Some(Change::Input);
+    }
+    Some(match super::classify(&old_plain, &news_plain.iter().collect::<Vec<_>>()) {
+        Change::Weakened if views(new).next().is_some() => Change::Reworked,
+        // What was said of a blurred value may be said directly.
+        Change::Weakened if news.iter().any(|new| is_precise(new)) => Change::Input,
+        Change::Rewritten | Change::FieldDropped | Change::Flipped => Change::Input,
+        change => change,
+    })
+}
+
+fn is_precise(atom: &Atom) -> bool {
+    use Relation::{EndsWith, Equals, Keys, Matches, Near, StartsWith};
+    !atom.negated
+        && atom.path.last().is_none_or(|field| field != "length")
+        && matches!(atom.relation, Equals | Keys | Near | StartsWith | EndsWith | Matches)
+}
