@@ -16,6 +16,10 @@ pub fn condition(term: &Term, negated: bool, tables: &TestTables) -> Option<Vec<
             claims
         }
         (Form::Operation, "!", [operand]) => vec![Claim::truthy(operand.clone()).negated_if(true)],
+        // `a if b else True`
+        (Form::Operation, "?:", [condition, then, otherwise]) if otherwise.is(Form::Constant, "true") => {
+            vec![Claim::truthy(Term::operation("||", vec![then.clone(), condition.negated()]))]
+        }
         (Form::Operation, joint @ ("&&" | "||"), operands) => {
             let each = operands.iter().map(|operand| Claim::truthy(operand.clone()).negated_if(negated));
             if (joint == "&&") != negated {

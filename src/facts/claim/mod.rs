@@ -6,7 +6,7 @@ mod views;
 
 use conditions::{condition, found, satisfied};
 use serde::Deserialize;
-pub use views::{SLICE, is_view, kept_digits};
+pub use views::{SLICE, View};
 
 use super::pack::{Templates, TestTables};
 use super::template;

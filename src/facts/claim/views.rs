@@ -3,54 +3,75 @@
 //! Such a call becomes a field of its operand, so that `sorted(x)` is known to be about `x`, and to say less.
 
 use super::{MAX_DEPTH, result_of};
-use crate::facts::pack::{Effect, TestTables};
+use crate::facts::pack::TestTables;
 use crate::facts::template;
 use crate::facts::term::{Form, Term, ZERO};
 
-/// How the field starts. Then come the function's name and its other arguments.
+/// How the field starts. Then come the kind of view, and what else tells it from others of its kind.
 const VIEW: char = '~';
-
 /// The operation that holds a value and the bounds of a slice of it.
 pub const SLICE: &str = "[:]";
 
-pub fn is_view(field: &str) -> bool {
-    field.starts_with(VIEW)
+/// What a view keeps of a value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum View {
+    /// All elements, in another order.
+    Sorted,
+    /// Each element once.
+    Distinct,
+    Keys,
+    /// A run of elements, which may start with the first.
+    Part {
+        is_prefix: bool,
+    },
+    Rounded {
+        digits: Option<f64>,
+    },
+    Blurred,
 }
 
-/// The number of digits that a view keeps, if it is a rounding.
-pub fn kept_digits(field: &str) -> Option<f64> {
-    let (name, digits) = field.split_once(' ').unwrap_or((field, "0"));
-    ["~round", "~toFixed", "~toPrecision"].contains(&name).then(|| digits.parse().ok())?
+impl View {
+    /// `None` for an ordinary field.
+    pub fn of(field: &str) -> Option<Self> {
+        let mut words = field.strip_prefix(VIEW)?.split(' ');
+        Some(match (words.next()?, words.next()) {
+            ("sorted", _) => Self::Sorted,
+            ("distinct", _) => Self::Distinct,
+            ("keys", _) => Self::Keys,
+            ("part", from) => Self::Part { is_prefix: from == Some("0") },
+            ("rounded", digits) => Self::Rounded { digits: digits.unwrap_or("0").parse().ok() },
+            _ => Self::Blurred,
+        })
+    }
 }
 
 /// The value that a term blurs, and the field that stands for how.
 fn view_of<'t>(term: &'t Term, tables: &TestTables) -> Option<(&'t Term, String)> {
-    let (name, operands): (&str, Vec<&Term>) = match (term.form(), term.parts()) {
-        (Form::Call, [callee, arguments @ ..]) => {
-            let is_library = || callee.chain().last().is_some_and(|root| root.form() == Form::Name);
-            let is_copy = || arguments.is_empty() && tables.methods.of(callee.text()) == [Effect::Slice];
-            let is_method = callee.form() == Form::Member && tables.blurring_methods.has(callee.text()) && !is_copy();
-            if callee.dotted().is_some_and(|name| tables.blurring_functions.has(&name)) && is_library() {
+    let (kind, name, operands): (&str, &str, Vec<&Term>) = match (term.form(), term.parts()) {
+        (Form::Call, [callee, arguments @ ..]) => match callee.dotted().and_then(|name| tables.views.of(&name)) {
+            Some(kind) => {
                 // `max(0, x)` as well as `max(x, 0)`
                 let (values, literals): (Vec<&Term>, _) = arguments.iter().partition(|it| !it.is_plain_literal());
-                (callee.text(), [values, literals].concat())
-            } else if is_method && callee.parts()[0].form() != Form::Import {
-                (callee.text(), callee.parts().iter().chain(arguments).collect())
-            } else {
-                return None;
+                (kind, callee.text(), [values, literals].concat())
             }
-        }
+            None => {
+                callee.inner().filter(|owner| callee.form() == Form::Member && owner.form() != Form::Import)?;
+                let kind = tables.views.of(&format!(".{}", callee.text()))?;
+                (kind, callee.text(), callee.parts().iter().chain(arguments).collect())
+            }
+        },
+        (Form::Operation, all) if term.text() == SLICE => ("part", SLICE, all.iter().collect()),
         (Form::Operation, all @ [_, by @ ..])
-            if (term.text() == SLICE || tables.blurring_functions.has(term.text()))
-                && by.iter().all(|it| it.form() == Form::Number) =>
+            if term.text() == "if" || by.iter().all(|it| it.form() == Form::Number) =>
         {
-            (term.text(), all.iter().collect())
+            (tables.views.of(term.text())?, term.text(), all.iter().collect())
         }
         _ => return None,
     };
-    let (value, rest) = operands.split_first()?;
+    let (value, rest) = operands.split_first().filter(|(_, bounds)| kind != "part" || !bounds.is_empty())?;
     let spelled = |it: &&Term| if it.truth().is_some() { format!(" {}", it.text()) } else { format!(" #{}", it.id()) };
-    Some((value, format!("{VIEW}{name}{}", rest.iter().map(spelled).collect::<String>())))
+    let details: String = rest.iter().map(spelled).collect();
+    Some((value, if kind == "blurred" { format!("{VIEW}{name}{details}") } else { format!("{VIEW}{kind}{details}") }))
 }
 
 /// The subject with each view as a field, and the expected value without the views that both have.
@@ -77,7 +98,7 @@ pub fn unblurred(subject: &Term, expected: &Term, tables: &TestTables) -> Option
 /// A value, and the literal that stands in for it where it is missing.
 fn with_default(term: &Term, tables: &TestTables) -> Option<(Term, Term)> {
     let (text, operands) = match (term.form(), term.parts()) {
-        (Form::Operation, operands @ [_, _]) => (tables.defaults.of(term.text())?, operands.to_vec()),
+        (Form::Operation, operands @ [_, _, ..]) => (tables.defaults.of(term.text())?, operands.to_vec()),
         (Form::Call, [callee, arguments @ ..]) if callee.form() == Form::Member => {
             (tables.defaults.of(&format!(".{}", callee.text()))?, [callee.parts(), arguments].concat())
         }

@@ -67,7 +67,7 @@ pub enum Effect {
     Select,
     /// Takes a field out of its receiver.
     Remove,
-    /// Reorders its operand in place.
+    /// Reorders or thins out its operand in place.
     Sort,
     /// Gives its receiver with the first arguments filled in.
     Bind,
@@ -211,9 +211,8 @@ pub struct TestTables {
     pub predicates: Templates,
     /// Calls that read a part of a value.
     pub projections: Templates,
-    /// Functions, operators and methods that give the same result for different operands.
-    pub blurring_functions: Names,
-    pub blurring_methods: Names,
+    /// Functions, operators and methods that give the same result for different operands, by what they keep.
+    pub views: Templates,
     /// Operators and methods that give a default where a value is missing: the value, then the default.
     pub defaults: Templates,
     /// Words that start code which nothing waits for, unless its result is kept.

@@ -131,9 +131,7 @@ impl Walker<'_> {
             Claim::all_negated_if(claims.unwrap_or_else(|| vec![Claim::other(name, &given)]), chain.negated);
         claims
             .extend(chain.throws.then(|| Claim::new(chain.subject.clone(), Relation::Throws, Term::constant("true"))));
-        if !chain.must_be_awaited {
-            self.mute_uncalled(&claims);
-        }
+        let is_idle = !chain.must_be_awaited && self.mute_uncalled(&claims);
         let waits = self.tables.waiting_matchers.has(name)
             && (self.tables.waiting_files.matches(&node.document.text)
                 || chain.subject.chain().any(|link| link.is(Form::Name, CONTEXT)));
@@ -143,6 +141,7 @@ impl Walker<'_> {
             .and_then(|callee| callee.get(Slot::Property))
             .filter(|_| self.tables.should.has(node.called_name()));
         let check = self.record(claims, name, node);
+        check.is_implicit |= is_idle;
         check.is_pending = chain.must_be_awaited || waits;
         if let Some(link) = link {
             check.site = node.document.site(link.bytes().start..node.bytes().end);

@@ -1,11 +1,40 @@
-//! Suites that look like any other, and that the runner passes over.
+//! Which tests the runner collects: not those of some suites, and only once those that a wrapper declares.
 
-use super::walker::Walker;
+use super::walker::{Closure, Declared, Walker};
+use crate::facts::Site;
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::Term;
+use crate::facts::term::{Form, Term};
 use crate::facts::words;
 
 impl Walker<'_> {
+    /// A test that another file's wrapper declares stands where its body is written.
+    pub fn place_of_test(&self, body: Option<&Term>, call: Node) -> Site {
+        let is_here = |node: &Node| node.document.path == self.document.path;
+        let written = match body.and_then(|body| self.closure(body)) {
+            Some(Closure::Function { place, .. }) if !is_here(&call) => place.node().parent(),
+            _ => None,
+        };
+        written.filter(|holder| is_here(holder) && holder.kind() == Kind::Call).unwrap_or(call).site()
+    }
+
+    /// A test that one branch skips and the other runs is one test, which runs under a condition.
+    pub fn enlist(&mut self, test: Declared) {
+        let is_off = |test: &Declared| test.marks.skips.iter().any(|skip| skip.condition.is_none());
+        let is_twin = |last: &&mut Declared| {
+            let is_same_body = last
+                .body
+                .as_ref()
+                .zip(test.body.as_ref())
+                .is_some_and(|(a, b)| a.form() == Form::Closure && a.text() == b.text());
+            is_same_body && last.title == test.title && last.row.is_none() && is_off(last) != is_off(&test)
+        };
+        match self.declared.last_mut().filter(is_twin) {
+            Some(last) if is_off(last) => *last = test,
+            Some(_) => {}
+            None => self.declared.push(test),
+        }
+    }
+
     /// A runner that makes the instances of a plain class itself gives up on one with a constructor.
     pub fn has_constructor(&self, class: Node) -> bool {
         let mut members = class.get(Slot::Body).into_iter().flat_map(Node::statements);

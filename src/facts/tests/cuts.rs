@@ -19,6 +19,16 @@ impl Walker<'_> {
         Some(if is_whole { owner } else { Term::operation(SLICE, [&[owner], &bounds[..]].concat()) })
     }
 
+    /// `[x for x in values if condition]`, which only leaves some values out.
+    pub fn selection(&mut self, node: Node) -> Option<Term> {
+        let mut parts = node.children().skip(1);
+        let (source, condition) = (parts.next().filter(|it| it.text().starts_with("for "))?, parts.next()?);
+        let (element, values) = (source.first()?, source.children().last()?);
+        let is_plain = condition.text().starts_with("if ") && node.first()?.text() == element.text();
+        (is_plain && parts.next().is_none())
+            .then(|| Term::operation("if", vec![self.value(values), self.value(condition)]))
+    }
+
     /// The rows that a slice of a listed table keeps.
     pub fn sliced(&self, table: &Term) -> Option<Term> {
         let (whole, bounds, effects) = match table.parts() {

@@ -74,7 +74,13 @@ impl Walker<'_> {
         let cleanup: Vec<Node> = finally
             .filter(|child| child.slot() == Slot::None || !node.document.pack().syntax().indented_blocks)
             .collect();
-        cleanup.into_iter().for_each(|block| _ = self.body(Some(block)));
+        for block in cleanup {
+            // To return from here drops the failure that is on its way out.
+            let checks = first_check..self.run.test.checks.len();
+            if self.body(Some(block)) == Flow::Leaves {
+                self.mute_all(checks, Mute::Caught);
+            }
+        }
         if handlers.is_empty() { flow } else { Flow::Next }
     }
 
@@ -179,9 +185,18 @@ impl Walker<'_> {
             check.mute.get_or_insert(Mute::Unreachable);
         }
         let attempted = self.run.last_value.take().filter(|_| is_stepless).unwrap_or_else(|| self.last_action());
+        let last_step = node.get(Slot::Body).and_then(|body| body.children().last());
+        let throws_itself = node.all(Slot::Value).count() == 1 && last_step.is_some_and(|it| it.kind() == Kind::Throw);
+        let steps = &self.run.test.actions[first_action..];
+        // What is thrown after the step under test meets the check in its place.
+        let overshadowed = steps.iter().rev().nth(1).filter(|_| throws_itself).map(|step| step.term.clone());
         for (call, callee, arguments, name) in &wrappers {
             self.run.guards.truncate(depth);
-            self.wrapping_check(callee, &attempted, arguments, *call);
+            let first = self.run.test.checks.len();
+            self.wrapping_check(callee, overshadowed.as_ref().unwrap_or(&attempted), arguments, *call);
+            if overshadowed.is_some() {
+                self.mute_all(first..self.run.test.checks.len(), Mute::Tautology);
+            }
             let error = attempted.member(THROWN);
             let caught = Term::map(
                 "",

@@ -9,17 +9,22 @@ use crate::facts::term::{Form, Term};
 use crate::facts::words;
 
 impl Walker<'_> {
-    /// To check that a function exists does not call it.
-    pub fn mute_uncalled(&mut self, claims: &[Claim]) {
-        let [claim] = claims else { return };
-        let is_about_function = match claim.relation {
-            Relation::Equals => claim.negated && claim.expected.is_nothing(),
-            relation => relation == Relation::Instance,
+    /// To check that a function exists does not call it, and any failure in it will do for a check that it throws.
+    /// True if the check says no more than that a function of the test's own exists.
+    pub fn mute_uncalled(&mut self, claims: &[Claim]) -> bool {
+        let [claim] = claims else { return false };
+        let is_named =
+            claim.subject.written().is_some_and(|name| name.form() == Form::Name) && claim.subject.is_operation("fn");
+        let mute = match (claim.relation, claim.negated) {
+            (Relation::Equals, true) if is_named && claim.expected.is_nothing() => Mute::NeverCalled,
+            (Relation::Instance, _) if is_named => Mute::NeverCalled,
+            (Relation::Throws, false) if !self.tables.zero_values => Mute::Caught,
+            _ => return false,
         };
-        let made = claim.subject.written().and_then(|_| self.run.checks_of_callbacks.get(&claim.subject.value().id()));
-        if let Some(checks) = made.filter(|_| is_about_function).cloned() {
-            self.mute_all(checks, Mute::NeverCalled);
+        if let Some(checks) = self.run.checks_of_callbacks.get(&claim.subject.value().id()).cloned() {
+            self.mute_all(checks, mute);
         }
+        mute == Mute::NeverCalled
     }
 
     /// A lazy `map` whose result is dropped. `None` where the result is used.

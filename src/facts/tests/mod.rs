@@ -23,6 +23,7 @@ mod flow;
 mod formats;
 mod idle;
 mod imports;
+mod leftovers;
 mod loops;
 mod macros;
 mod marking;

@@ -228,16 +228,10 @@ impl Walker<'_> {
             (Effect::Suite, false) => {
                 self.in_suite(title, marks, |walker| body.iter().for_each(|body| _ = walker.enter_test(body, &cells)))
             }
-            (_, false) => self.declared.push(Declared {
-                suite: self.suite,
-                title,
-                site: node.site(),
-                marks,
-                body,
-                row,
-                cells,
-                variant: 0,
-            }),
+            (_, false) => {
+                let site = self.place_of_test(body.as_ref(), node);
+                self.enlist(Declared { suite: self.suite, title, site, marks, body, row, cells, variant: 0 })
+            }
             (_, true) => self.subtest(title, marks, body, &cells, node),
         }
     }

@@ -116,6 +116,9 @@ impl Walker<'_> {
         {
             return self.value(value);
         }
+        if let Some(selection) = self.selection(node) {
+            return selection;
+        }
         let part = |child: Node| {
             let value = if child.slot() == Slot::Name && node.kind() != Kind::Other {
                 Term::name(child.text())
@@ -125,6 +128,9 @@ impl Walker<'_> {
             (!value.is(Form::Text, "") || child.kind() != Kind::Markup).then(|| self.force(&value))
         };
         let parts: Vec<Term> = node.children().filter_map(part).collect();
+        if let ([removed], true) = (&parts[..], node.text().starts_with("del ")) {
+            removed.inner().into_iter().for_each(|owner| self.note_field_edit(owner, removed.text(), None));
+        }
         Term::operation("", parts)
     }
 

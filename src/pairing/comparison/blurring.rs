@@ -1,6 +1,6 @@
 //! Checks that come to see less of their subject, or to take their expected value from it.
 
-use crate::facts::claim::{Atom, Relation, kept_digits};
+use crate::facts::claim::{Atom, Relation, View};
 use crate::facts::term::Form;
 use crate::pairing::checks::Change;
 use crate::pairing::implication::{implies, is_self_fulfilling, plain, views};
@@ -15,8 +15,22 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Option<Change> {
     let new = news.first().filter(|_| news.iter().all(|new| !views(new).eq(views(old))))?;
     let (old_plain, news_plain): (Atom, Vec<Atom>) = (plain(old), news.iter().map(|new| plain(new)).collect());
     let is_exact = !old.negated && matches!(old.relation, Relation::Equals | Relation::Keys | Relation::Near);
+    // Whether a view leaves out just what the old claim was about.
+    let hides_it = |view: &str| match View::of(view) {
+        Some(View::Keys) => old.relation != Relation::Keys,
+        Some(View::Part { .. }) => {
+            let below = old_plain.path.get(new.path.iter().position(|field| field == view).unwrap_or(0));
+            below.is_none_or(|field| field == "length")
+        }
+        _ => true,
+    };
     let is_blurred = views(old).all(|view| views(new).any(|it| it == view));
-    let digits = |atom: &Atom| views(atom).find_map(kept_digits);
+    if is_blurred && !views(new).filter(|view| !views(old).any(|it| it == *view)).all(hides_it) {
+        return Some(Change::Input);
+    }
+    let digits = |atom: &Atom| {
+        views(atom).find_map(|view| if let Some(View::Rounded { digits }) = View::of(view) { digits } else { None })
+    };
     let is_rounder = digits(old).zip(digits(new)).is_some_and(|(old, new)| new < old);
     // One element that is sought, or a count of some, is another question than one about the whole.
     let is_same_question = |new: &Atom| new.path == old_plain.path || new.expected.form() != Form::Number;

@@ -17,8 +17,7 @@ pub const ELEMENTS: [&str; 4] = ["some", "last", "only", "*"];
 /// Whether `new` holds only where `old` does. Both are taken to be about the same root.
 pub fn implies(new: &Atom, old: &Atom) -> bool {
     if !views(new).eq(views(old)) {
-        // What holds of a value is taken to hold when it is blurred.
-        return (views(new).next().is_none() || is_existence(old)) && implies(&plain(new), &plain(old));
+        return views::implies_through(new, old);
     }
     // A claim about some element, or about each, is taken to be met by one about a numbered element.
     let is_general = |(at, field): &(usize, &String)| {
