@@ -28,7 +28,7 @@ struct Rework<'s, 'f> {
     free: Vec<Said<'f>>,
     /// Those that stand for no old check at all, and say as much as the lost ones did.
     successors: Vec<&'f Check>,
-    /// How many checks are lost.
+    /// How many checks are lost, beside those that only saw a step through.
     gone: usize,
     steps: Steps,
     has_strong_check: bool,
@@ -99,7 +99,7 @@ impl<'s, 'f> Rework<'s, 'f> {
             after,
             free: free.map(Said::by).collect(),
             successors: fresh().filter(|new| !settling.spent.contains(&(*new as _))).filter(is_successor).collect(),
-            gone: site_count(lost),
+            gone: site_count(&lost.iter().copied().filter(|old| !is_incidental(old)).collect::<Vec<_>>()),
             steps: Steps::between(settling.comparison.before, after),
             has_strong_check: fresh().any(is_strong),
             calls_new_checker: calls_new_checker(settling.comparison.before, after),
@@ -123,6 +123,7 @@ impl<'s, 'f> Rework<'s, 'f> {
             || self.free.iter().any(|new| fixes(new.check, old))
             || self.is_watched_anew(old)
             || self.was_other_branch(old)
+            || self.is_used_anyway(old)
             || self.steps == Steps::New && self.has_strong_check && has_lost_source && old.row.is_none()
             || (self.steps > Steps::Same || self.after.kind == TestKind::Helper) && is_incidental(old)
             || self.successors_of(old).any(|new| is_migrated || is_made_up_for && stands_for_it(new))
@@ -158,6 +159,16 @@ impl<'s, 'f> Rework<'s, 'f> {
                 && !has(self.after, &guard.condition)
         };
         old.row.is_none() && self.after.row.is_none() && self.has_strong_check && old.guards.iter().any(is_settled)
+    }
+
+    /// Whether it only said that a value is there, as for a type checker, and a step still calls a method of that value.
+    fn is_used_anyway(&self, old: &Check) -> bool {
+        let [claim] = &old.claims[..] else { return false };
+        let receivers = self.after.actions.iter().take(MAX_TRIED).filter_map(|step| step.term.inner()?.inner());
+        claim.relation == Relation::Equals && claim.negated && claim.expected.is_nothing() && !old.is_error_check && {
+            receivers
+        }
+        .any(|receiver| receiver.written().is_some() && receiver.is_like(&claim.subject))
     }
 
     fn carries_value(&self, loss: &Loss<'f>) -> bool {

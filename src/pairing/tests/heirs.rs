@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::TestPair;
-use super::wording::{Counts, line_counts, surplus, text_of, word_counts};
+use super::wording::{Counts, code_lines, line_counts, surplus, text_of, word_counts};
 use crate::change::Side;
 use crate::facts::edits;
 use crate::facts::term::Term;
@@ -37,14 +37,15 @@ pub struct Heirs<'a, 'c> {
     by_word: FxHashMap<u64, Vec<usize>>,
     by_line: FxHashMap<u64, Vec<usize>>,
     old_files: Memo<Arc<str>, Arc<Counts>>,
+    added_words: Memo<Arc<str>, Arc<Bag>>,
     /// How many words the tests of each file gain.
     gains: FxHashMap<Arc<str>, u32>,
 }
 
 impl<'a, 'c> Heirs<'a, 'c> {
     pub fn new(library: &'a Library<'c>, files: &[FileFacts], pairs: &[TestPair<'a>]) -> Self {
-        let (sites, tests, by_word, by_line, old_files, gains) = Default::default();
-        let mut heirs = Self { library, sites, tests, by_word, by_line, old_files, gains };
+        let (sites, tests, by_word, by_line, old_files, added_words, gains) = Default::default();
+        let mut heirs = Self { library, sites, tests, by_word, by_line, old_files, added_words, gains };
         let mut seen: FxHashSet<&Site> = FxHashSet::default();
         for pair in pairs {
             let can_fail = |test: &&Test| test.checks.is_empty() || test.checks.iter().any(Check::is_live);
@@ -92,18 +93,38 @@ impl<'a, 'c> Heirs<'a, 'c> {
         self.share_kept(&site.path, &self.library.code(Side::Before, site)) >= needed
     }
 
-    /// Whether one of the tests that gain something has every input and expected value that these checks spell out.
-    /// An easier test shares most words with the one that it pushes out, but not those.
-    pub fn keep_values(&self, test: &Test, site: &Site, checks: &[&Check]) -> bool {
+    /// The words of every input and expected value that these checks spell out.
+    pub fn values_of<'t>(&self, test: &'t Test, site: &Site, checks: impl Iterator<Item = &'t Check>) -> Bag {
         let written = Bag::of(&self.library.code(Side::Before, site));
-        let sides = checks.iter().flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
+        let sides = checks.flat_map(|check| &check.claims).flat_map(|claim| [&claim.subject, &claim.expected]);
         let literals = sides
             .chain(test.actions.iter().skip(test.hook_actions).map(|action| &action.term))
             .take(MAX_HOLDERS)
             .flat_map(Term::leaves)
             .filter(|leaf| leaf.is_literal() && leaf.parts().is_empty());
         let spelled = |word: &u64| written.holds(&Bag::from_iter([*word]));
-        let values: Bag = literals.flat_map(|leaf| words::of(leaf.text())).map(words::hash).filter(spelled).collect();
+        literals.flat_map(|leaf| words::of(leaf.text())).map(words::hash).filter(spelled).collect()
+    }
+
+    /// Whether the lines that a file gains have these values, as a table does that stands apart from its test.
+    pub fn have_table_with(&self, site: &Site, values: &Bag) -> bool {
+        let Some(file) = self.library.change.file(&site.path).filter(|_| values.len() >= MANY) else { return false };
+        let added = || {
+            let lines = file.changed_lines(Side::After).map(|(_, line)| line).collect::<Vec<_>>().join("\n");
+            Arc::new(
+                code_lines(&lines)
+                    .filter(|line| !edits::is_comment(line))
+                    .flat_map(words::of)
+                    .map(words::hash)
+                    .collect(),
+            )
+        };
+        self.gains.contains_key(file.path()) && self.added_words.get(site.path.clone(), added).holds(values)
+    }
+
+    /// Whether one of the tests that gain something has all these values.
+    /// An easier test shares most words with the one that it pushes out, but not those.
+    pub fn keep(&self, site: &Site, values: &Bag) -> bool {
         let own_file = self.library.change.file(&site.path).map_or(&*site.path, |file| file.path());
         let (beside, mut elsewhere): (Vec<&Site>, Vec<&Site>) =
             self.sites.iter().partition(|heir| *heir.path == *own_file);
@@ -111,10 +132,10 @@ impl<'a, 'c> Heirs<'a, 'c> {
         elsewhere.dedup_by_key(|heir| heir.path.clone());
         let files =
             elsewhere.iter().take(MAX_FILES).filter_map(|heir| self.library.change.read(Side::After, &heir.path));
-        beside.iter().take(MAX_HOLDERS).any(|heir| Bag::of(&self.library.code(Side::After, heir)).holds(&values)) || {
+        beside.iter().take(MAX_HOLDERS).any(|heir| Bag::of(&self.library.code(Side::After, heir)).holds(values)) || {
             files
         }
-        .any(|text| Bag::of(&text).holds(&values))
+        .any(|text| Bag::of(&text).holds(values))
     }
 
     /// Whether the tests of a file gain about as much as these tests of it lose.

@@ -16,6 +16,7 @@ use crate::pairing::survivors::is_written_in;
 const TELLING_TITLE: usize = 3;
 /// A text of so many words is a case of its own.
 const LONG_TEXT: usize = 4;
+const SAME_TOPIC: f32 = 0.5;
 const MAX_COMPARED: usize = 32;
 
 pub fn is_same_case(library: &Library, test: &Test, heir: &Test, is_subject_edited: bool) -> bool {
@@ -28,6 +29,12 @@ pub fn is_same_case(library: &Library, test: &Test, heir: &Test, is_subject_edit
     };
     is_only_told_more && verdicts(heir).filter(|new| is_strong(new)).count() >= own.len()
         || is_subject_edited && keeps_input()
+}
+
+/// Whether it has much the same title, and checks as much.
+pub fn is_on_same_topic(test: &Test, heir: &Test) -> bool {
+    let count = |test: &Test| test.checks.iter().filter(|check| check.is_live() && is_strong(check)).count();
+    title_words(test.own_title()).similarity(&title_words(heir.own_title())) >= SAME_TOPIC && count(heir) >= count(test)
 }
 
 fn verdicts(test: &Test) -> impl Iterator<Item = &Check> {

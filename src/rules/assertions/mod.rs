@@ -3,7 +3,7 @@
 mod excuses;
 mod folding;
 mod handover;
-mod sweep;
+pub mod sweep;
 
 use std::cell::LazyCell;
 
@@ -41,7 +41,6 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
     let kept_by_tests: FxHashSet<&Site> =
         pairs.iter().filter(|pair| !is_helper(pair)).flat_map(|pair| &pair.kept).map(|check| &check.site).collect();
     let traces = Traces::new(context, pairs);
-    let is_sweep = LazyCell::new(|| sweep::is_sweep(pairs));
     let folding = LazyCell::new(|| Folding::new(pairs));
     let mut judged: Vec<Judged> = Vec::new();
     for pair in pairs.iter().filter(|pair| !pair.losses.is_empty() && !deletions::is_gone(pair)) {
@@ -57,7 +56,8 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         let is_rewritten = traces.of_checks(pair);
         let handover = LazyCell::new(|| Handover::of(context, pair));
         // One case that is traded for an easier one is a single loss, and adds nothing.
-        let has_other_cases = || folding.gain(pair).is_some_and(|gain| gain > 0 && pair.losses.len() > 1 || *is_sweep);
+        let has_other_cases =
+            || folding.gain(pair).is_some_and(|gain| gain > 0 && pair.losses.len() > 1 || traces.is_sweep());
         for (mut it, loss) in verdicts {
             if it.level == Level::Block && loss.change == Change::Deleted {
                 if traces.is_duplicate(pair, loss) {
@@ -72,7 +72,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
             }
             if it.level == Level::Block
                 && it.rule != "test-deleted"
-                && *is_sweep
+                && traces.is_sweep()
                 && sweep::is_doubtful(context, pair, loss)
             {
                 (it.level, it.says) = (Level::Warn, SWEPT);

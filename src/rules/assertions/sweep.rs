@@ -36,7 +36,8 @@ pub fn is_sweep(pairs: &[TestPair]) -> bool {
 pub fn is_doubtful(context: &Context, pair: &TestPair, loss: &Loss) -> bool {
     match (loss.change, loss.after) {
         (Change::Deleted, _) => {
-            pair.newcomers > 0 && pair.deleted().nth(pair.newcomers).is_none() || leaves_its_words(context, loss.before)
+            pair.newcomers > 0 && pair.deleted().filter(|old| !old.is_error_check).nth(pair.newcomers).is_none()
+                || leaves_its_words(context, loss.before)
         }
         (Change::Rewritten, Some(new)) => !is_edit_in_place(loss) || keeps_expected_values(context, loss.before, new),
         (Change::Weakened | Change::FieldDropped | Change::Flipped, Some(_)) => !is_edit_in_place(loss),

@@ -11,6 +11,11 @@ const MAX_PLACES: usize = 4;
 
 pub fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
     let (old, new) = (&*before.site.path, &*after.site.path);
+    // A file that is called just `test` has no mark to lose, and shows nothing of how its neighbours are found.
+    let was_found_by_folder = path::file_name(old).split('.').count() == 2
+        && path::stem(old) == "test"
+        && path::is_within(new, path::folder(old))
+        && context.library.roles.of(new) == roles::Role::Test;
     // A test folder keeps a file in reach only where its other tests go by any name too.
     let lost_its_name = || {
         let neighbours = context.change.after.list(path::folder(new));
@@ -21,6 +26,7 @@ pub fn is_hidden(context: &Context, before: &Test, after: &Test) -> bool {
             && !roles::is_collected(new)
             && old != new
             && path::stem(new) != "main"
+            && !was_found_by_folder
             && !context.library.roles.is_named_test(new)
             && (neighbours.iter().any(|entry| roles::is_collected(&entry.path)) || !settings_changed)
     };

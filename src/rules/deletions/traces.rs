@@ -12,6 +12,7 @@ use crate::pairing::checks::{Change, Loss};
 use crate::pairing::tests::duplicates::Duplicates;
 use crate::pairing::tests::heirs::Heirs;
 use crate::pairing::tests::{TestPair, restated, successor};
+use crate::rules::assertions::sweep;
 use crate::rules::{Context, grouped};
 
 /// So many tests that all leave their words to others were rewritten, whatever became of their values.
@@ -29,15 +30,20 @@ pub struct Traces<'a, 'c> {
     rows: OnceCell<Rows<'a, 'c>>,
     restated: OnceCell<FxHashSet<&'a Site>>,
     overhauled: OnceCell<FxHashSet<&'a str>>,
+    is_sweep: OnceCell<bool>,
 }
 
 impl<'a, 'c> Traces<'a, 'c> {
     pub fn new(context: &'a Context<'c>, pairs: &'a [TestPair<'a>]) -> Self {
-        let (duplicates, heirs, neighbours, rows, restated, overhauled) = Default::default();
+        let (duplicates, heirs, neighbours, rows, restated, overhauled, is_sweep) = Default::default();
         let gone =
             pairs.iter().filter(|pair| pair.after.is_none() && !pair.losses.is_empty()).filter_map(|pair| pair.before);
         let loses_many_tests = gone.filter(|test| test.kind == TestKind::Test).nth(MANY_TESTS - 1).is_some();
-        Self { context, pairs, loses_many_tests, duplicates, heirs, neighbours, rows, restated, overhauled }
+        Self { context, pairs, loses_many_tests, duplicates, heirs, neighbours, rows, restated, overhauled, is_sweep }
+    }
+
+    pub fn is_sweep(&self) -> bool {
+        *self.is_sweep.get_or_init(|| sweep::is_sweep(self.pairs))
     }
 
     pub fn is_duplicate(&self, pair: &TestPair, loss: &Loss) -> bool {
@@ -53,7 +59,8 @@ impl<'a, 'c> Traces<'a, 'c> {
     }
 
     fn is_merged(&self, test: &Test) -> bool {
-        let keeps_values = || self.heirs().keep_values(test, &test.site, &test.checks.iter().collect::<Vec<_>>());
+        let keeps_values =
+            || self.heirs().keep(&test.site, &self.heirs().values_of(test, &test.site, test.checks.iter()));
         self.neighbours().take_in(test, keeps_values)
     }
 
@@ -69,18 +76,15 @@ impl<'a, 'c> Traces<'a, 'c> {
         let is_for_site = |check: &&Check| {
             !check.is_from_hook && check.row.as_ref().is_none_or(|row| *site == test.site || row.site == *site)
         };
-        let keeps_values =
-            || self.heirs().keep_values(test, site, &test.checks.iter().filter(is_for_site).collect::<Vec<_>>());
-        let is_subject_edited = self.context.edits.could_explain(test);
-        let is_edited_in_place = || {
-            *site == test.site
-                && self
-                    .heirs()
-                    .in_place_of(site)
-                    .any(|heir| successor::is_same_case(self.context.library, test, heir, is_subject_edited))
+        let (heirs, is_subject_edited) = (self.heirs(), self.context.edits.could_explain(test));
+        let values = LazyCell::new(|| heirs.values_of(test, site, test.checks.iter().filter(is_for_site)));
+        let takes_its_place = |heir: &Test| {
+            successor::is_same_case(self.context.library, test, heir, is_subject_edited)
+                || successor::is_on_same_topic(test, heir) && self.is_sweep()
         };
-        self.heirs().has_rewrite_of(site, is_subject_edited) && (self.loses_many_tests || keeps_values())
-            || is_edited_in_place()
+        heirs.has_rewrite_of(site, is_subject_edited) && (self.loses_many_tests || heirs.keep(site, &values))
+            || self.loses_many_tests && heirs.have_table_with(site, &values)
+            || *site == test.site && heirs.in_place_of(site).any(takes_its_place)
             || self.is_in_overhaul(site)
     }
 
