@@ -80,6 +80,20 @@ impl Claim {
                     instead(Instance, Term::name(expected.parts()[0].text())).into_iter().chain(items).collect(),
                 );
             }
+            (Equals, Form::Call)
+                if !negated
+                    && !tables.zero_values
+                    && expected.arguments().len() == 1
+                    && expected.parts()[0].text().ends_with("Error") =>
+            {
+                return each(instead(ErrorLike, expected.clone()));
+            }
+            // A pattern with alternatives.
+            (Equals, Form::Operation) if !negated && tables.has_variants && expected.is_operation("||") => {
+                let options = expected.walk().into_iter().filter(|it| it.is_operation("||")).flat_map(Term::parts);
+                let options = options.filter(|option| !option.is_operation("||")).cloned();
+                return each(instead(AnyOf, Term::list(options.collect())));
+            }
             // Some libraries match a pattern against the error's name and message together.
             (ErrorLike, Form::Pattern) if let Some(rest) = without_error_name(expected.text()) => {
                 return each(vec![at("message", Like, &Term::new(Form::Pattern, &rest, Vec::new()))]);
@@ -192,7 +206,10 @@ impl Claim {
             respell(&mut path, tables);
             let header = expected.as_text().filter(|_| path.last().is_some_and(|field| field == "headers"));
             let expected = header.map_or(expected.clone(), |name| Term::string(&name.to_ascii_lowercase()));
-            out.push(Atom { root, path, relation: *relation, negated: *negated, expected });
+            let family = tables.error_families.of(expected.text()).filter(|_| *relation == Instance && !negated);
+            let atom = Atom { root, path, relation: *relation, negated: *negated, expected };
+            let wider = family.map(|family| Atom { expected: Term::name(family), ..atom.clone() });
+            out.extend(std::iter::once(atom).chain(wider));
         }
     }
 }

@@ -105,3 +105,22 @@ pub fn found(claim: &Claim, tables: &TestTables) -> Option<Vec<Claim>> {
     }
     (absent != first).then(|| Claim::all_negated_if(claims, absent))
 }
+
+/// What a claim about values that are gathered for it says of each: `[a.x, a.y]` equals `[1, 2]`.
+pub fn gathered(Claim { subject, relation, negated, expected }: &Claim) -> Option<Vec<Claim>> {
+    let is_gathering = matches!(subject.form(), Form::List | Form::Map) && subject.written().is_none();
+    if !is_gathering || *relation != Relation::Equals || *negated || subject.is_literal() {
+        return None;
+    }
+    if (subject.form(), subject.parts().len()) != (expected.form(), expected.parts().len()) {
+        return None;
+    }
+    let claim = |(given, wanted): (&Term, &Term)| match (given.form(), wanted.form()) {
+        (Form::Pair, Form::Pair) if given.text() == wanted.text() => {
+            Some(Claim::new(given.parts()[0].clone(), Relation::Equals, wanted.parts()[0].clone()))
+        }
+        _ if subject.form() == Form::Map || given.is_spread() || wanted.is_spread() => None,
+        _ => Some(Claim::new(given.clone(), Relation::Equals, wanted.clone())),
+    };
+    subject.parts().iter().zip(expected.parts()).map(claim).collect()
+}

@@ -4,7 +4,7 @@ mod atoms;
 mod conditions;
 mod views;
 
-use conditions::{condition, found, satisfied};
+use conditions::{condition, found, gathered, satisfied};
 use serde::Deserialize;
 pub use views::{SLICE, View};
 
@@ -186,6 +186,12 @@ impl Claim {
         {
             std::mem::swap(&mut self.subject, &mut self.expected);
             self.relation = bound.map_or(self.relation, |(.., mirrored)| mirrored);
+        }
+        if let Some(claims) = gathered(&self) {
+            return claims.into_iter().for_each(|claim| claim.normalised(tables, out));
+        }
+        if self.relation == Equals && self.expected.is_operation("!") {
+            (self.expected, self.negated) = (self.expected.negated(), !self.negated);
         }
         if self.relation == Equals && self.subject.is_operation("typeof") && self.expected.form() == Form::Text {
             self.subject = self.subject.parts()[0].clone();

@@ -5,7 +5,7 @@
 use super::{MAX_DEPTH, result_of};
 use crate::facts::pack::TestTables;
 use crate::facts::template;
-use crate::facts::term::{Form, Term, ZERO};
+use crate::facts::term::{ARGUMENT, Form, Term, ZERO};
 
 /// How the field starts. Then come the kind of view, and what else tells it from others of its kind.
 const VIEW: char = '~';
@@ -20,6 +20,8 @@ pub enum View {
     /// Each element once.
     Distinct,
     Keys,
+    /// One field of each element.
+    Mapped,
     /// A run of elements, which may start with the first.
     Part {
         is_prefix: bool,
@@ -37,6 +39,7 @@ impl View {
         Some(match (words.next()?, words.next()) {
             ("sorted", _) => Self::Sorted,
             ("distinct", _) => Self::Distinct,
+            ("mapped", _) => Self::Mapped,
             ("keys", _) => Self::Keys,
             ("part", from) => Self::Part { is_prefix: from == Some("0") },
             ("rounded", digits) => Self::Rounded { digits: digits.unwrap_or("0").parse().ok() },
@@ -69,9 +72,21 @@ fn view_of<'t>(term: &'t Term, tables: &TestTables) -> Option<(&'t Term, String)
         _ => return None,
     };
     let (value, rest) = operands.split_first().filter(|(_, bounds)| kind != "part" || !bounds.is_empty())?;
+    if kind == "mapped" {
+        return Some((value, format!("{VIEW}{kind} {}", fields_read_by(rest.first()?)?.join(" "))));
+    }
     let spelled = |it: &&Term| if it.truth().is_some() { format!(" {}", it.text()) } else { format!(" #{}", it.id()) };
     let details: String = rest.iter().map(spelled).collect();
     Some((value, if kind == "blurred" { format!("{VIEW}{name}{details}") } else { format!("{VIEW}{kind}{details}") }))
+}
+
+/// The way from a callback's argument to its result, if it only reads fields.
+fn fields_read_by(callback: &Term) -> Option<Vec<&str>> {
+    let [result] = callback.parts() else { return None };
+    let mut fields: Vec<&str> = result.chain().take_while(|it| it.form() == Form::Member).map(Term::text).collect();
+    fields.reverse();
+    let is_of_argument = result.chain().nth(fields.len())?.is_operation(ARGUMENT);
+    (callback.is_operation("fn") && is_of_argument && !fields.is_empty()).then_some(fields)
 }
 
 /// The subject with each view as a field, and the expected value without the views that both have.

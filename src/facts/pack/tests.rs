@@ -243,6 +243,10 @@ pub struct TestTables {
     pub waiting_files: Pattern,
     /// Error types that cover nearly every error.
     pub general_errors: Names,
+    /// Narrower ones, with the types that each covers.
+    pub error_families: Templates,
+    /// Whether a value must have just as many elements as the names that it is unpacked into.
+    pub exact_unpacking: bool,
     /// Error types that a failed check throws.
     pub assertion_errors: Names,
     /// Whether a condition is always a boolean, so that `x == true` says no more than `x`.

@@ -198,6 +198,7 @@ impl Walker<'_> {
         {
             self.record(vec![Claim::truthy(result.clone())], "", node).mute = Some(Mute::Discarded);
         } else if is_statement
+            && !self.effects_of(callee).contains(&Effect::Log)
             && (self.tables.check_names.has(name) && !self.is_from_source(callee)
                 || owner != CONTEXT && self.tables.assert_objects.has(&owner))
         {

@@ -35,6 +35,13 @@ impl Walker<'_> {
         }
     }
 
+    /// Whether a class may be the base of another, in a part of its file that need not be parsed.
+    pub fn is_named_again(&self, class: Node) -> bool {
+        let is_in = |text: &str| text.matches(class.name()).nth(1).is_some();
+        is_in(&class.document.text)
+            || self.library.change.read(self.side, &class.document.path).is_some_and(|it| is_in(&it))
+    }
+
     /// A runner that makes the instances of a plain class itself gives up on one with a constructor.
     pub fn has_constructor(&self, class: Node) -> bool {
         let mut members = class.get(Slot::Body).into_iter().flat_map(Node::statements);

@@ -4,7 +4,7 @@ use super::walker::Walker;
 use crate::facts::claim::SLICE;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::{Form, Term};
+use crate::facts::term::{ARGUMENT, Form, Term};
 
 impl Walker<'_> {
     /// `value[1:3]` or `value[..2]`, where the bounds are plain numbers.
@@ -19,14 +19,23 @@ impl Walker<'_> {
         Some(if is_whole { owner } else { Term::operation(SLICE, [&[owner], &bounds[..]].concat()) })
     }
 
-    /// `[x for x in values if condition]`, which only leaves some values out.
+    /// `[x for x in values if condition]`, which only leaves some values out, or `[x.field for x in values]`.
     pub fn selection(&mut self, node: Node) -> Option<Term> {
-        let mut parts = node.children().skip(1);
-        let (source, condition) = (parts.next().filter(|it| it.text().starts_with("for "))?, parts.next()?);
-        let (element, values) = (source.first()?, source.children().last()?);
-        let is_plain = condition.text().starts_with("if ") && node.first()?.text() == element.text();
-        (is_plain && parts.next().is_none())
-            .then(|| Term::operation("if", vec![self.value(values), self.value(condition)]))
+        let source = node.children().nth(1).filter(|it| it.text().starts_with("for "))?;
+        let (result, element, values) = (node.first()?, source.first()?, source.children().last()?);
+        match node.children().skip(2).collect::<Vec<_>>()[..] {
+            [condition] if condition.text().starts_with("if ") && result.text() == element.text() => {
+                Some(Term::operation("if", vec![self.value(values), self.value(condition)]))
+            }
+            [] if matches!(result.kind(), Kind::Member | Kind::Index) && node.text().starts_with('[') => {
+                let read = self.scoped(Some(self.scopes.current), |walker| {
+                    walker.scopes.declare(element.text(), Term::operation(ARGUMENT, vec![Term::of_number(0.0)]));
+                    walker.value(result)
+                });
+                Some(Term::call(self.value(values).member("map"), &[Term::operation("fn", vec![read])]))
+            }
+            _ => None,
+        }
     }
 
     /// The rows that a slice of a listed table keeps.

@@ -271,8 +271,8 @@ impl Walker<'_> {
         let (mut declaration, _) = self.decorated(&node.decorators());
         let is_test_class = |name: &str| self.tables.test_classes.has(name);
         let is_collected = is_test_class(node.name()) || node.all(Slot::Base).any(|base| base.text().contains("Test"));
-        declaration.marks.is_uncollected = !is_collected && node.document.text.matches(node.name()).count() < 2
-            || is_collected && self.has_constructor(node);
+        declaration.marks.is_uncollected =
+            !is_collected && !self.is_named_again(node) || is_collected && self.has_constructor(node);
         let scope = self.scoped(Some(self.scopes.current), |walker| {
             let scope = walker.scopes.current;
             for base in &bases {

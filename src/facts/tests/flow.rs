@@ -1,6 +1,5 @@
 //! Statements, and the conditions under which each one runs.
 
-use super::bindings::Binding;
 use super::walker::Walker;
 use super::{Action, Guard, Mute};
 use crate::facts::claim::Claim;
@@ -172,82 +171,6 @@ impl Walker<'_> {
         value
     }
 
-    pub fn assignment(&mut self, node: Node) -> Term {
-        let targets: Vec<Node> = node.all(Slot::Target).collect();
-        let values: Vec<Term> = node.all(Slot::Value).map(|value| self.value(value)).collect();
-        if let (Some(otherwise), [pattern], [value]) = (node.get(Slot::Else), targets.as_slice(), values.as_slice()) {
-            let matches = self.matching(*pattern, value);
-            self.fork(matches, node, |_| Flow::Next, |walker| walker.body(Some(otherwise)));
-            return value.clone();
-        }
-        if let ([target], [value]) = (targets.as_slice(), values.as_slice())
-            && node.text_of(Slot::Value) == target.text()
-        {
-            // `row := row` only makes a copy.
-            return value.clone();
-        }
-        if let (true, [value]) = (targets.iter().all(|target| target.text() == "_"), values.as_slice())
-            && value.form() == Form::Operation
-        {
-            self.discarded(value, node);
-        }
-        for value in values.iter().filter(|value| value.form() == Form::Call && value.written().is_none()) {
-            if value.id() != self.run.last_check {
-                self.act(value.clone(), true);
-            }
-        }
-        for (index, target) in targets.iter().enumerate() {
-            let value = match values.as_slice() {
-                _ if node.kind() == Kind::Update => {
-                    self.act(
-                        Term::operation(
-                            node.operator(),
-                            [Term::name(target.text())].into_iter().chain(values.clone()).collect(),
-                        ),
-                        false,
-                    );
-                    Term::name(target.text())
-                }
-                // Its type is all that tells one empty variable from another.
-                [] if self.tables.zero_values => Term::name(&format!(
-                    "{} {}",
-                    target.text(),
-                    node.text_of(Slot::Type).split_whitespace().collect::<String>()
-                )),
-                [] => Term::name(target.text()),
-                // `value, ok := x.(T)` and `value, ok := table[key]`
-                [only]
-                    if index == 1
-                        && self.tables.zero_values
-                        && let Some(written) = node.get(Slot::Value)
-                        && matches!(written.kind(), Kind::Typed | Kind::Index) =>
-                {
-                    match (written.get(Slot::Type), written.get(Slot::Key)) {
-                        (Some(class), _) => Term::operation("instanceof", vec![only.clone(), self.value(class)]),
-                        _ => Term::operation(
-                            "in",
-                            [Slot::Key, Slot::Object].map(|slot| self.value_in(written, slot)).to_vec(),
-                        ),
-                    }
-                }
-                // Of several results the first is the value, as where the call has no other.
-                [only] if targets.len() > 1 && (index > 0 || only.form() == Form::List) => {
-                    only.member(&index.to_string())
-                }
-                [only] => only.clone(),
-                _ => values.get(index).cloned().unwrap_or_else(|| Term::name("…")),
-            };
-            if node.kind() != Kind::Update || target.kind() == Kind::Name {
-                self.bind(
-                    *target,
-                    value,
-                    if node.kind() == Kind::Declare { Binding::Declare } else { Binding::Assign },
-                );
-            }
-        }
-        values.into_iter().next().unwrap_or_else(|| Term::name("…"))
-    }
-
     /// `alternatives` are the `elif` and `else` parts that are still to come.
     fn branch(&mut self, node: Node, alternatives: &[Node]) -> Flow {
         node.all(Slot::Init).for_each(|start| _ = self.statement(start));
@@ -273,7 +196,7 @@ impl Walker<'_> {
     }
 
     /// Walks both branches, and guards what follows against the one that leaves.
-    fn fork(
+    pub fn fork(
         &mut self,
         condition: Term,
         node: Node,

@@ -5,6 +5,7 @@
 //! in a helper or over a table row.
 
 mod assertions;
+mod assignments;
 mod bindings;
 mod calls;
 mod chains;

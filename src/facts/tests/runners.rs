@@ -1,7 +1,7 @@
 //! Calls to the test runner, which declare tests, suites and hooks.
 
 use super::imports::SOURCE;
-use super::walker::{Declared, Run, Suite, Walker};
+use super::walker::{Closure, Declared, Run, Suite, Walker};
 use super::{Excuse, Marks, Row, Skip, Test};
 use crate::facts::Site;
 use crate::facts::pack::Effect;
@@ -27,10 +27,15 @@ impl Walker<'_> {
     /// Handles a call that declares a test, a suite or a hook, or that marks the current ones.
     pub fn runner_call(&mut self, callee: &Term, arguments: &[Term], node: Node) -> bool {
         let is_outermost = node.slot() != Slot::Callee && node.slot() != Slot::Object;
-        let body = arguments
-            .iter()
-            .rev()
-            .find(|argument| argument.form() == Form::Closure)
+        // A function that is named first is handed the functions after it.
+        let named = (arguments.iter().zip(node.all(Slot::Argument)))
+            .find(|(argument, _)| matches!(self.closure(argument), Some(Closure::Function { .. })))
+            .filter(|(_, written)| {
+                written.kind() == Kind::Name && written.previous().is_some_and(|it| it.slot() == Slot::Argument)
+            })
+            .map(|(argument, _)| argument);
+        let body = named
+            .or_else(|| arguments.iter().rev().find(|argument| argument.form() == Form::Closure))
             .or_else(|| arguments.first()?.field("fn"));
         let has_title = arguments.first().is_some_and(|first| first.form() != Form::Closure);
         let looks_like_test = !self.run.is_test && is_outermost && has_title && body.is_some();
@@ -92,6 +97,7 @@ impl Walker<'_> {
         let cells: Vec<Term> = std::iter::once(Term::name(CONTEXT)).chain(given.cloned()).collect();
         let takes_them = body.is_some_and(|body| {
             body.written().is_some()
+                || named.is_some()
                 || body.form() == Form::Import
                 || node.all(Slot::Argument).all(|it| it.kind() != Kind::Function)
         });

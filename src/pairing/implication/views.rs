@@ -11,7 +11,18 @@ pub fn views(atom: &Atom) -> impl Iterator<Item = &str> {
 
 /// The same claim about the subject as it is.
 pub fn plain(atom: &Atom) -> Atom {
-    Atom { path: atom.path.iter().filter(|field| View::of(field).is_none()).cloned().collect(), ..atom.clone() }
+    let (mut path, mut mapped): (Vec<String>, Vec<&str>) = Default::default();
+    for field in &atom.path {
+        match View::of(field) {
+            Some(View::Mapped) => mapped.extend(field.split(' ').skip(1)),
+            Some(_) => {}
+            None => {
+                path.push(field.clone());
+                path.extend(mapped.drain(..).filter(|_| field != "length").map(str::to_owned));
+            }
+        }
+    }
+    Atom { path, ..atom.clone() }
 }
 
 /// Whether `new` implies `old`, where they see their subject in different ways.
@@ -20,6 +31,7 @@ pub fn implies_through(new: &Atom, old: &Atom) -> bool {
     let is_about_length = old.path.last().is_some_and(|field| field == "length");
     let keeps_it = |view: View| match view {
         View::Sorted => is_about_length || old.relation == Relation::Contains,
+        View::Mapped => !ends_in_view(new),
         View::Distinct => old.relation == Relation::Contains,
         View::Part { is_prefix } => {
             is_prefix && !is_about_length && new.path.len() > old.path.len() && !ends_in_view(new)
