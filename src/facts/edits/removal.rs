@@ -46,6 +46,7 @@ impl Edits<'_> {
             _ if self.does_less(test, &checks) || self.loses_topic(test) || self.loses_own_file(test) => {
                 Removal::Likely
             }
+            _ if self.loses_callee(&terms, test) => Removal::Likely,
             _ => Removal::None,
         }
     }
@@ -109,6 +110,14 @@ impl Edits<'_> {
         let count =
             |facts: &FileFacts, side: Side| code_lines(facts, side).filter(|(_, line)| line.contains(text)).count();
         self.subjects().any(|facts| count(facts, Side::Before) > count(facts, Side::After) && self.may_see(test, facts))
+    }
+
+    /// Whether a function is gone that has the name of one which these terms call.
+    fn loses_callee(&self, terms: &[&Term], test: &Test) -> bool {
+        let calls = terms.iter().flat_map(|term| term.walk()).filter(|part| part.form() == Form::Call);
+        let names: FxHashSet<&str> = calls.filter_map(Term::inner).map(Term::text).collect();
+        let holders = names.into_iter().flat_map(|name| self.vocabulary().function_removed_from(name));
+        !self.substantive.is_empty() && holders.take(MAX_HOLDERS).any(|facts| self.may_see(test, facts))
     }
 
     /// Whether the source file that holds the test, or that its file is named for, is deleted.

@@ -12,7 +12,7 @@ use crate::facts::{FileFacts, pack, words};
 const NEW_WORDS: f32 = 0.25;
 const MODIFIERS: [&str; 5] = ["default", "static", "private", "public", "protected"];
 /// What opens a branch within a line.
-const FORKS: [&str; 7] = [" ? ", " if ", " && ", " || ", " ?? ", " and ", " or "];
+const FORKS: [&str; 8] = [" ? ", " | ", " if ", " && ", " || ", " ?? ", " and ", " or "];
 /// How a line begins that only writes to a log.
 const LOGGERS: [&str; 8] = ["console", "log", "logger", "logging", "print", "println", "eprintln", "tracing"];
 /// So few lines do one thing.

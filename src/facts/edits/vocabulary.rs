@@ -14,6 +14,8 @@ struct Use<'f> {
     removed: usize,
     added: usize,
     removed_from: Vec<&'f FileFacts<'f>>,
+    /// How many more functions of this name are removed than added.
+    functions_lost: isize,
     /// Its new name.
     successor: Option<&'f str>,
 }
@@ -33,6 +35,12 @@ impl<'f> Vocabulary<'f> {
         {
             uses.get_mut(word).into_iter().for_each(|known| known.added += 1);
         }
+        for (side, weight) in [(Side::Before, 1), (Side::After, -1)] {
+            let lines = files.iter().flat_map(|facts| code_lines(facts, side));
+            for name in lines.filter_map(|(_, line)| function_name(line)) {
+                uses.get_mut(name).into_iter().for_each(|known| known.functions_lost += weight);
+            }
+        }
         for (old, new) in renames::find(&files, |word| uses.contains_key(word)) {
             uses.get_mut(old).into_iter().for_each(|known| known.successor = Some(new));
         }
@@ -49,6 +57,12 @@ impl<'f> Vocabulary<'f> {
         self.0.get(word).filter(|it| it.removed > it.added).map_or(&[], |it| &it.removed_from)
     }
 
+    /// The files that lose a word which names a function that is gone, though others may have the same name.
+    pub fn function_removed_from(&self, word: &str) -> &[&'f FileFacts<'f>] {
+        let is_gone = |it: &&Use| it.functions_lost > 0 && it.successor.is_none();
+        self.0.get(word).filter(is_gone).map_or(&[], |it| &it.removed_from)
+    }
+
     /// The files that no longer hold a word which is added nowhere.
     pub fn vanished_from(&self, word: &str) -> impl Iterator<Item = &'f FileFacts<'f>> {
         let holders = self.0.get(word).filter(|it| it.added == 0).map_or(&[][..], |it| &it.removed_from);
@@ -60,6 +74,15 @@ impl<'f> Vocabulary<'f> {
             .copied()
             .filter(move |facts| !holds(source_part(facts.file.text(Side::After), facts.file.path())))
     }
+}
+
+/// The name of the function or method that a line declares.
+fn function_name(line: &str) -> Option<&str> {
+    // A receiver stands ahead of the name.
+    let after_receiver = line.strip_prefix("func (").and_then(|rest| Some(rest.split_once(") ")?.1));
+    let mut tokens =
+        line.split_ascii_whitespace().take(6).skip_while(|it| !["fn", "def", "func", "function"].contains(it));
+    words::of(after_receiver.or_else(|| tokens.nth(1)).filter(|rest| !rest.starts_with('('))?).next()
 }
 
 pub fn is_comment(line: &str) -> bool {

@@ -5,7 +5,7 @@ use super::kinship::{is_flag, is_strong};
 use super::likeness::{is_written_alike, root_likeness, row_likeness, says_the_same, spells_out};
 use super::{Change, Loss, MAX_TRIED, Settling, loss, retain_not_implied, row_id};
 use crate::facts::claim::{Atom, Relation};
-use crate::facts::term::{Form, THROWN, Term};
+use crate::facts::term::{ARGUMENT, Form, THROWN, Term};
 use crate::facts::tests::{Check, Mute, Test};
 use crate::facts::words::Bag;
 use crate::pairing::comparison::{are_related, classify};
@@ -49,6 +49,10 @@ impl<'f> Settling<'_, 'f> {
     pub(super) fn replaced(&mut self, old: &'f Check, lost: &[&'f Atom], round: Round) -> Option<Option<Loss<'f>>> {
         let root = &lost.first()?.root;
         if round == Round::Rebuilt && self.is_still_computed(root) {
+            return None;
+        }
+        // The error that a callback got is made much like its other arguments, and must not take their successors.
+        if old.is_error_check && root.is_operation(ARGUMENT) && round == Round::SimilarRoot {
             return None;
         }
         let is_free = |new: &&Check| !self.used.contains(&(*new as *const Check));

@@ -61,7 +61,8 @@ impl<'f> Settling<'_, 'f> {
         }
     }
 
-    /// Whether the checked value was in a variable that is gone, or came from a function that is no longer called.
+    /// Whether the checked value was in a variable or a callback that is gone, or came from a function that is no longer
+    /// called.
     fn has_lost_source(&self, old: &Check, after: &Test) -> bool {
         fn source(value: &Term) -> Option<&str> {
             let call = value.chain().find(|link| link.form() == Form::Call || link.is_operation(ARGUMENT))?;
@@ -78,7 +79,11 @@ impl<'f> Settling<'_, 'f> {
             || after.actions.iter().filter_map(|action| source(&action.term)).any(|name| !is_called(before, name));
         let parts = claim.subject.walk();
         let variable = parts.iter().find(|term| term.written().is_some_and(|it| it.form() == Form::Name));
+        let is_handed = |check: &Check| {
+            check.claims.iter().any(|claim| claim.subject.walk().iter().any(|part| part.is_operation(ARGUMENT)))
+        };
         old.atoms().first().is_some_and(|atom| is_gone(&atom.root))
+            || is_handed(old) && !after.checks.iter().take(MAX_TRIED).any(is_handed)
             || variable.and_then(|it| source(it)).is_some_and(|name| !name.is_empty() && !is_called(after, name))
                 && calls_another()
     }
