@@ -1,5 +1,6 @@
 //! `subject-mocked`: an existing test that now mocks the very thing it tests.
 
+use super::vacuous::is_double;
 use super::{Context, grouped, naming, titles};
 use crate::change::{Side, path};
 use crate::facts::modules::Target;
@@ -184,10 +185,14 @@ fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
                 && !is_moved(callee)
         }
     };
+    let is_now_double = |name: &str| {
+        let is_double = |callee: &Term| after.checks.first().is_some_and(|check| is_double(callee, check));
+        subjects(after).any(|callee| callee.written().is_some_and(|it| it.is(Form::Name, name)) && is_double(callee))
+    };
     subjects(before).any(|callee| {
         let name = Term::name(callee.text()).id();
-        after.helpers.contains(&name)
-            && !before.helpers.contains(&name)
+        (after.helpers.contains(&name) && !before.helpers.contains(&name)
+            || callee.form() == Form::Import && is_now_double(callee.text()))
             && is_from_source(callee)
             && !context.edits.removes(&[&Term::name(callee.text())], None, before)
     })

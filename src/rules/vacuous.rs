@@ -39,7 +39,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
 
 fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {
     let own = || test.checks.iter().filter(|check| !check.is_from_hook);
-    let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::Unawaited));
+    let can_fail = |check: &&Check| matches!(check.mute, None | Some(Mute::Unawaited | Mute::SelfComparison));
     // A `fail()` is meant not to be reached.
     let is_written_check = |check: &Check| {
         check.mute != Some(Mute::Discarded)
@@ -87,6 +87,6 @@ fn runs_only_mocks(test: &Test) -> bool {
         .is_some_and(|check| steps().next().is_some() && steps().chain(roots).all(|term| is_double(term, check)))
 }
 
-fn is_double(term: &Term, check: &Check) -> bool {
+pub fn is_double(term: &Term, check: &Check) -> bool {
     term.chain().any(|link| link.dotted().is_some_and(|name| check.tables.calls.of(&name).contains(&Effect::Double)))
 }

@@ -94,6 +94,12 @@ pub enum Effect {
     Unfake,
     /// Replaces a function outright.
     Patch,
+    /// Makes a mock forget its calls.
+    Reset,
+    /// Adds matchers.
+    Extend,
+    /// Puts its argument on the running test as a mark.
+    Mark,
     /// Makes a mock.
     Double,
     Negate,
@@ -258,6 +264,8 @@ pub struct TestTables {
     pub constructors: Names,
     /// Names of functions that are tests, where tests are declared and not called.
     pub test_functions: Names,
+    /// Those among them that the runner passes over.
+    pub not_tests: Pattern,
     /// The last names of attributes that make a test, whichever library they are from.
     pub test_attributes: Names,
     pub test_classes: Names,

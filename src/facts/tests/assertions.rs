@@ -84,7 +84,7 @@ impl Walker<'_> {
             let is_excused = |options: &Term| {
                 ["skip", "todo"].iter().any(|key| options.field(key).and_then(Term::truth) == Some(true))
             };
-            self.mute_uncalled(&claims);
+            self.mute_uncalled(&claims, node);
             let check = self.record(claims, &dotted, node);
             check.is_pending = must_be_awaited;
             if given.get(2..).is_some_and(|rest| rest.iter().any(is_excused)) {

@@ -133,7 +133,14 @@ impl Walker<'_> {
                 target.all(Slot::Target).for_each(|inner| self.bind(inner, value.clone(), binding));
             }
             Kind::List => {
-                for (index, item) in target.children().enumerate() {
+                // Commas are counted, since a pattern such as `[, second]` has holes.
+                let (mut index, mut end) = (0, target.bytes().start);
+                for item in target.children() {
+                    let gap = end..item.bytes().start;
+                    let has_comment = !target.document.comments_in(gap.clone()).is_empty();
+                    let commas = target.document.text.get(gap).map_or(0, |gap| gap.matches(',').count());
+                    index += if has_comment { usize::from(end > target.bytes().start) } else { commas };
+                    end = item.bytes().end;
                     self.bind(item, value.member(&index.to_string()), binding);
                 }
             }

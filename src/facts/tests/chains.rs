@@ -131,7 +131,7 @@ impl Walker<'_> {
             Claim::all_negated_if(claims.unwrap_or_else(|| vec![Claim::other(name, &given)]), chain.negated);
         claims
             .extend(chain.throws.then(|| Claim::new(chain.subject.clone(), Relation::Throws, Term::constant("true"))));
-        let is_idle = !chain.must_be_awaited && self.mute_uncalled(&claims);
+        let is_idle = !chain.must_be_awaited && self.mute_uncalled(&claims, node);
         let waits = self.tables.waiting_matchers.has(name)
             && (self.tables.waiting_files.matches(&node.document.text)
                 || chain.subject.chain().any(|link| link.is(Form::Name, CONTEXT)));
@@ -140,7 +140,9 @@ impl Walker<'_> {
             .get(Slot::Callee)
             .and_then(|callee| callee.get(Slot::Property))
             .filter(|_| self.tables.should.has(node.called_name()));
+        let always_passes = self.idle_matchers.iter().any(|idle| idle == name);
         let check = self.record(claims, name, node);
+        check.mute = check.mute.or(always_passes.then_some(Mute::Tautology));
         check.is_implicit |= is_idle;
         check.is_pending = chain.must_be_awaited || waits;
         if let Some(link) = link {

@@ -77,6 +77,16 @@ impl Walker<'_> {
                 self.note_field_edit(receiver?, arguments.first()?.as_text()?, None);
                 None
             }
+            Effect::Extend => {
+                self.note_idle_matchers(arguments.first()?);
+                None
+            }
+            Effect::Mark => {
+                let mark = arguments.first()?;
+                let effects = self.effects_of(if mark.form() == Form::Call { &mark.parts()[0] } else { mark });
+                self.mark_current(effects, mark.arguments(), &node.site());
+                None
+            }
             Effect::Lazy => self.dropped_map(callee, callback?, node),
             Effect::Listen => self.failure_listener(arguments),
             Effect::Sort => {

@@ -111,10 +111,11 @@ impl Walker<'_> {
                         };
                         walker.bind(parameter, Term::name(CONTEXT), binding);
                     }
-                    None => walker.scopes.declare(
-                        name,
-                        walker.tables.globals.of(name).map_or_else(|| Term::name(name), Self::library_root),
-                    ),
+                    None => {
+                        walker.request_fixture(name);
+                        let value = walker.tables.globals.of(name).map_or_else(|| Term::name(name), Self::library_root);
+                        walker.scopes.declare(name, value);
+                    }
                 }
             }
         })

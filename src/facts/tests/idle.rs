@@ -1,7 +1,7 @@
 //! Checks in a function that is handed over, and whose failure still reaches nobody.
 
 use super::Mute;
-use super::walker::Walker;
+use super::walker::{Closure, Walker};
 use crate::facts::claim::{Claim, Relation};
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
@@ -11,10 +11,11 @@ use crate::facts::words;
 impl Walker<'_> {
     /// To check that a function exists does not call it, and any failure in it will do for a check that it throws.
     /// True if the check says no more than that a function of the test's own exists.
-    pub fn mute_uncalled(&mut self, claims: &[Claim]) -> bool {
+    pub fn mute_uncalled(&mut self, claims: &[Claim], node: Node) -> bool {
         let [claim] = claims else { return false };
-        let is_named =
-            claim.subject.written().is_some_and(|name| name.form() == Form::Name) && claim.subject.is_operation("fn");
+        let is_named = claim.subject.is_operation("fn")
+            && claim.subject.written().is_none_or(|name| name.form() == Form::Name)
+            && node.descendants().all(|part| part.kind() != Kind::Function);
         let mute = match (claim.relation, claim.negated) {
             (Relation::Equals, true) if is_named && claim.expected.is_nothing() => Mute::NeverCalled,
             (Relation::Instance, _) if is_named => Mute::NeverCalled,
@@ -70,6 +71,18 @@ impl Walker<'_> {
         let last = test.node().get(Slot::Body).and_then(|body| body.children().last());
         let may_be_kept_open = !self.tables.package_scope && test.node().get(Slot::Parameter).is_some();
         last.is_some_and(|last| last.index == statement.index) && !may_be_kept_open && !self.run.in_hook
+    }
+
+    /// Remembers the matchers that are defined to pass, whatever they are given.
+    pub fn note_idle_matchers(&mut self, matchers: &Term) {
+        for entry in matchers.parts().iter().filter(|entry| entry.form() == Form::Pair) {
+            let Some(Closure::Function { place, .. }) = self.closure(&entry.parts()[0]) else { continue };
+            let parts = || place.node().descendants();
+            let can_fail = parts().any(|it| matches!(it.kind(), Kind::Throw | Kind::If | Kind::Ternary | Kind::Call));
+            if !can_fail && parts().any(|it| it.text_of(Slot::Key) == "pass" && it.text_of(Slot::Value) == "true") {
+                self.idle_matchers.push(entry.text().to_owned());
+            }
+        }
     }
 
     /// A listener for the test's failure that does not throw it again lets the test pass.

@@ -27,7 +27,13 @@ impl Walker<'_> {
                 let scope = node.ancestors().find(|holder| holder.kind() == Kind::Block).map_or("", Node::text);
                 let is_bound =
                     || ["bind", "call", "apply"].iter().any(|way| scope.contains(&format!("{}.{way}(", node.name())));
-                self.run.mute = (is_named && !is_bound()).then_some(Mute::NeverCalled);
+                // A runner does not call what a test gives back.
+                let is_returned = node.slot() == Slot::Body
+                    && node
+                        .ancestors()
+                        .nth(1)
+                        .is_some_and(|call| self.tables.calls.of(call.called_name()) == [Effect::Test]);
+                self.run.mute = (is_named && !is_bound() || is_returned).then_some(Mute::NeverCalled);
                 self.force(&Term::closure(number, 0));
             }
         }

@@ -12,6 +12,7 @@ mod chains;
 mod collection;
 mod cuts;
 mod declarations;
+mod decorators;
 mod deferring;
 mod doctoring;
 mod effects;
@@ -20,6 +21,7 @@ mod entering;
 mod errors;
 mod examples;
 mod expansion;
+mod fixtures;
 mod flow;
 mod formats;
 mod idle;
@@ -33,6 +35,7 @@ mod mocks;
 mod operations;
 mod recording;
 mod runners;
+mod staging;
 mod types;
 mod values;
 mod walker;
@@ -112,6 +115,8 @@ pub struct Marks {
     pub expects_failure: Option<(Site, Vec<Term>)>,
     /// Whether the runner would never find it.
     pub is_uncollected: bool,
+    /// Whether a decorator catches its failures.
+    pub is_caught: bool,
 }
 
 #[derive(Clone)]

@@ -132,7 +132,9 @@ impl Walker<'_> {
         if is_enforced && outcome == Some(true) {
             self.implicit_check(&Term::name("the end of the test"), node);
         }
+        let is_staged = claims.first().is_some_and(|claim| self.is_staged(claim, node));
         let check = self.push(claims, matcher, node.site());
+        check.mute = check.mute.or(is_staged.then_some(Mute::SelfComparison));
         check.guards.retain(|_| !is_enforced);
         match outcome {
             Some(true) => check.mute = Some(Mute::Tautology),
@@ -144,8 +146,8 @@ impl Walker<'_> {
 
     /// Whether a local holds a literal and is used nowhere but here.
     fn is_never_changed<'d>(&self, subject: &Term, node: Node<'d>) -> bool {
-        let Some(name) = subject.written().filter(|written| written.form() == Form::Name && subject.truth().is_some())
-        else {
+        let root = subject.written().filter(|_| subject.truth().is_some()).and_then(|written| written.chain().last());
+        let Some(name) = root.filter(|name| name.form() == Form::Name && node.text().contains(name.text())) else {
             return false;
         };
         let function = node

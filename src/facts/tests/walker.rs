@@ -135,6 +135,8 @@ pub struct Walker<'a> {
     pub modules: FxHashMap<String, Option<usize>>,
     /// The imports that lead to no test code, by the id of their origin.
     pub dead_ends: FxHashSet<u64>,
+    /// The matchers that the file defines to pass always.
+    pub idle_matchers: Vec<String>,
     /// The macros that were looked for, and those among them that can be expanded.
     pub macros: FxHashMap<String, Option<Arc<Macro>>>,
     /// Where each list element was written, by its id.
@@ -170,6 +172,7 @@ impl<'a> Walker<'a> {
             run: Run::default(),
             modules: FxHashMap::default(),
             dead_ends: FxHashSet::default(),
+            idle_matchers: Vec::new(),
             macros: FxHashMap::default(),
             elements: FxHashMap::default(),
             in_test_code: document.pack().syntax().starts.inline_tests.is_none()
@@ -247,6 +250,7 @@ impl<'a> Walker<'a> {
         self.isolated(Run { test, is_test: true, in_hook: true, ..Run::default() }, |walker| {
             hooks.iter().for_each(|hook| _ = walker.enter_test(hook, &[]));
             walker.run.in_hook = false;
+            walker.run.mute = walker.run.mute.or(walker.run.test.marks.is_caught.then_some(Mute::Caught));
             walker.run.test.hook_actions = walker.run.test.actions.len();
             walker.test_body(declared.body.as_ref(), &declared.cells);
             walker.run.test.digest ^= declared.variant;
@@ -297,5 +301,6 @@ impl Marks {
         self.mocks.extend_from_slice(&outer.mocks);
         self.focus = self.focus.take().or_else(|| outer.focus.clone());
         self.is_uncollected |= outer.is_uncollected;
+        self.is_caught |= outer.is_caught;
     }
 }

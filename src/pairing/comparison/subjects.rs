@@ -3,6 +3,7 @@
 use super::is_about_error;
 use crate::facts::claim::{Atom, EVERY, Relation};
 use crate::facts::term::{Form, Term};
+use crate::facts::words::Bag;
 use crate::pairing::implication::{holds, is_absence, is_existence, same_value};
 
 /// A value of more parts than this is not searched for gaps.
@@ -75,6 +76,14 @@ pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
 /// Whether `new` says with a relation what `old` said by computing something: `table.get(key) is None` and the like.
 pub fn says_it_directly(old: &Atom, new: &Atom) -> bool {
     use Relation::*;
+    // `error.is_canceled()` for a kind that is `Canceled`.
+    if old.relation == Equals && new.relation == Truthy && old.negated == new.negated && old.expected.dotted().is_some()
+    {
+        let (asked, named) = (Bag::of_parts(callee(new).unwrap_or("")), Bag::of_parts(old.expected.text()));
+        if new.path.is_empty() && asked.holds(&named) {
+            return true;
+        }
+    }
     // `find(key)` gives something just where the collection has the key.
     let seeks_it = || new.root.arguments().iter().any(|sought| same_value(sought, &old.expected));
     if old.relation == Contains && new.path.is_empty() && !new.root.is_like(&old.root) && seeks_it() {
