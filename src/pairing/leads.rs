@@ -32,6 +32,11 @@ pub fn needles(test: &Test, check: &Check, text: &str) -> Bag {
             .map(words::hash)
             .collect()
     };
+    // A digit of shared data turns up in the test's text by chance, and need not in that of its heir.
+    let written: Bag =
+        check.claims.iter().flat_map(|claim| claim.subject.written_words().iter().collect::<Vec<_>>()).collect();
+    let is_own = |leaf: &&Term| leaf.text().len() > 2 || written.has(words::hash(leaf.text()));
+    let literals: Vec<&Term> = literals.into_iter().filter(is_own).collect();
     let inputs = Some(spelled(&literals)).filter(|bag| !bag.is_empty());
     let exact = check.claims.iter().filter(|claim| claim.relation == Relation::Equals && !claim.negated);
     let values: Vec<&Term> = exact.map(|claim| &claim.expected).filter(|value| value.as_text().is_some()).collect();

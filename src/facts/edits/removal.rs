@@ -113,7 +113,7 @@ impl Edits<'_> {
     }
 
     /// Whether a function is gone that has the name of one which these terms call.
-    fn loses_callee(&self, terms: &[&Term], test: &Test) -> bool {
+    pub fn loses_callee(&self, terms: &[&Term], test: &Test) -> bool {
         let calls = terms.iter().flat_map(|term| term.walk()).filter(|part| part.form() == Form::Call);
         let names: FxHashSet<&str> = calls.filter_map(Term::inner).map(Term::text).collect();
         let holders = names.into_iter().flat_map(|name| self.vocabulary().function_removed_from(name));

@@ -100,7 +100,9 @@ impl<'f> Settling<'_, 'f> {
             let is_ghost = new.mute == Some(Mute::Discarded)
                 && (!same_place || lost.iter().all(|atom| atom.relation == Relation::Throws && atom.negated));
             alike
-                .filter(|_| !is_ghost && self.rows_fit(old, new, first.root.id() == root.id()))
+                .filter(|_| {
+                    !is_ghost && !self.leaves_out(new, old) && self.rows_fit(old, new, first.root.id() == root.id())
+                })
                 .map(|alike| alike + f32::from(same_place) + f32::from(new.id == old.id))
         };
         let scored = candidates.iter().rev().filter_map(|new| Some((likeness(new)?, *new)));
@@ -109,10 +111,26 @@ impl<'f> Settling<'_, 'f> {
         // One object check, or one error in place of a value, can stand for several old checks, so it stays free.
         let throws =
             |check: &Check| check.atoms().iter().any(|atom| atom.relation == Relation::Throws && !atom.negated);
-        if new.atoms().len() <= old.atoms().len().max(2) && (!throws(new) || throws(old) || round != Round::SameRoot) {
+        // So can an unknown matcher that is given several values.
+        if !(has_many_values(new) && round == Round::SameRoot)
+            && new.atoms().len() <= old.atoms().len().max(2)
+            && (!throws(new) || throws(old) || round != Round::SameRoot)
+        {
             self.used.insert(new);
         }
         Some(self.replacement(old, lost, new, round))
+    }
+
+    /// Whether an unknown matcher is given the values of other lost checks, and not of this one.
+    fn leaves_out(&self, new: &Check, old: &Check) -> bool {
+        let is_given = |old: &Check| {
+            let given =
+                |value: &Term| new.claims.iter().flat_map(|it| it.expected.leaves()).any(|it| it.id() == value.id());
+            old.claims.iter().all(|claim| claim.expected.leaves().filter(|leaf| leaf.is_literal()).all(given))
+        };
+        has_many_values(new)
+            && !is_given(old)
+            && self.comparison.missing.iter().take(MAX_TRIED).any(|other| is_given(other))
     }
 
     fn replacement(&self, old: &'f Check, lost: &[&'f Atom], new: &'f Check, round: Round) -> Option<Loss<'f>> {
@@ -198,6 +216,11 @@ impl<'f> Settling<'_, 'f> {
             || steps(after, new, false).share_in(&steps(before, old, true)) < 1.0
             || surroundings(before).share_in(&surroundings(after)) < 1.0
     }
+}
+
+/// The first part of what an unknown matcher expects is its own name.
+fn has_many_values(check: &Check) -> bool {
+    matches!(check.atoms(), [atom] if atom.relation == Relation::Other && atom.expected.parts().len() > 2)
 }
 
 /// Whether a new check pins nothing down, and is written about something else than the old one, which did.

@@ -56,8 +56,9 @@ impl<'a, 'c> Heirs<'a, 'c> {
             let row = |test: &Test| test.row.as_ref().map(|row| row.value.id());
             let is_same = pair.before.is_some_and(|old| old.digest == after.digest && row(old) == row(after));
             if !is_same && seen.insert(after.row.as_ref().map_or(&after.site, |row| &row.site)) {
-                // A test that takes in its subtests gains all that they had.
-                let before = pair.before.filter(|old| after.has_subtests || !old.has_subtests);
+                // A test that takes in its subtests or its rows gains all that they had.
+                let before = (pair.before.filter(|old| after.has_subtests || !old.has_subtests))
+                    .filter(|old| after.row.is_some() || old.row.is_none());
                 let old = match library.change.file(&after.site.path) {
                     // What stands outside tests is named for its file, and so has no partner when that moves.
                     Some(file) if after.kind == TestKind::File => file.text(Side::Before).to_owned(),

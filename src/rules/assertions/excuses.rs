@@ -165,6 +165,12 @@ pub fn is_subject_gone(context: &Context, pair: &TestPair, test: &Test, loss: &L
         && context.edits.removes(&terms.iter().collect::<Vec<_>>(), is_cut.then_some(""), test)
 }
 
+/// Whether code is gone that a check may have been about.
+pub fn has_less_to_check(context: &Context, test: &Test, check: &Check) -> bool {
+    let calls = check.claims.iter().map(|claim| &claim.subject).filter(|subject| subject.written().is_none());
+    context.edits.does_less(test, &[check]) || context.edits.loses_callee(&calls.collect::<Vec<_>>(), test)
+}
+
 /// Whether a weaker check is about another function, since the change removes the one that the old check called.
 pub fn is_callee_replaced(context: &Context, test: &Test, loss: &Loss) -> bool {
     let callee = |check: &Check| check.atoms().first().and_then(|atom| atom.root.inner()).cloned();

@@ -8,8 +8,8 @@ pub mod sweep;
 use std::cell::LazyCell;
 
 use excuses::{
-    follows_new_error, follows_outcome, is_callee_replaced, is_case_replaced, is_mildly_guarded, is_needless,
-    is_on_library_call, is_recorded, is_still_offered, is_subject_gone, is_text_gone, stops_throwing,
+    follows_new_error, follows_outcome, has_less_to_check, is_callee_replaced, is_case_replaced, is_mildly_guarded,
+    is_needless, is_on_library_call, is_recorded, is_still_offered, is_subject_gone, is_text_gone, stops_throwing,
 };
 use folding::Folding;
 use handover::Handover;
@@ -193,7 +193,7 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
                 _ => return None,
             }
         }
-        Change::Deleted if !is_still_offered(pair, loss) && context.edits.does_less(test, &[loss.before]) => {
+        Change::Deleted if !is_still_offered(pair, loss) && has_less_to_check(context, test, loss.before) => {
             ("assertion-deleted", Warn, "a check of {} is gone, along with code that may be what it checked")
         }
         Change::Reworked => ("assertion-deleted", Warn, REWORKED),
