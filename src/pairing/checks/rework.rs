@@ -61,8 +61,8 @@ impl<'f> Settling<'_, 'f> {
         }
     }
 
-    /// Whether the checked value was in a variable or a callback that is gone, or came from a function that is no longer
-    /// called.
+    /// Whether the checked value was in a variable or a callback that is gone, or came from a function that is no
+    /// longer called.
     fn has_lost_source(&self, old: &Check, after: &Test) -> bool {
         fn source(value: &Term) -> Option<&str> {
             let call = value.chain().find(|link| link.form() == Form::Call || link.is_operation(ARGUMENT))?;
@@ -166,7 +166,7 @@ impl<'s, 'f> Rework<'s, 'f> {
         old.row.is_none() && self.after.row.is_none() && self.has_strong_check && old.guards.iter().any(is_settled)
     }
 
-    /// Whether it only said that a value is there, as for a type checker, and a step still calls a method of that value.
+    /// Whether it only said that a value is there, as for a type checker, and a step still calls a method of it.
     fn is_used_anyway(&self, old: &Check) -> bool {
         let [claim] = &old.claims[..] else { return false };
         let receivers = self.after.actions.iter().take(MAX_TRIED).filter_map(|step| step.term.inner()?.inner());
