@@ -264,8 +264,6 @@ pub struct TestTables {
     pub constructors: Names,
     /// Names of functions that are tests, where tests are declared and not called.
     pub test_functions: Names,
-    /// Those among them that the runner passes over.
-    pub not_tests: Pattern,
     /// The last names of attributes that make a test, whichever library they are from.
     pub test_attributes: Names,
     pub test_classes: Names,

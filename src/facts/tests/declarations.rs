@@ -118,10 +118,7 @@ impl Walker<'_> {
         let (mut declaration, cases) = self.decorated(&node.decorators());
         if self.tables.hook_functions.has(name) {
             declaration.kind = Effect::Hook;
-        } else if declaration.kind == Effect::Plain
-            && self.tables.test_functions.has(name)
-            && !self.tables.not_tests.matches(name)
-            && self.is_run_example(node)
+        } else if declaration.kind == Effect::Plain && self.tables.test_functions.has(name) && self.is_run_example(node)
         {
             declaration.kind = Effect::Test;
         }

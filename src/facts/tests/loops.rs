@@ -20,6 +20,12 @@ impl Walker<'_> {
         let value = node.get(Slot::Value).map(|value| self.value(value));
         let holders = std::iter::once(node).chain(node.get(Slot::Body).filter(|body| body.kind() == Kind::Block));
         let cases: Vec<Node> = holders.flat_map(Node::children).filter(|case| case.kind() == Kind::Case).collect();
+        if let Some(chosen) = value.as_ref().and_then(|value| self.chosen_case(value, &cases)) {
+            let depth = self.run.guards.len();
+            self.block(&chosen.statements());
+            self.run.guards.truncate(depth);
+            return Flow::Next;
+        }
         let mut earlier: Vec<Term> = Vec::new();
         let is_select = node.text().starts_with("select");
         let passing: Vec<u32> =
@@ -57,6 +63,22 @@ impl Walker<'_> {
             }
         }
         Flow::Next
+    }
+
+    /// The case that a row's cell or an argument picks, where that is known.
+    fn chosen_case<'d>(&mut self, value: &Term, cases: &[Node<'d>]) -> Option<Node<'d>> {
+        let is_plain = |case: &Node| {
+            let is_label = |label: Node| matches!(label.kind(), Kind::Text | Kind::Number | Kind::Constant);
+            !case.statements().is_empty()
+                && case.all(Slot::Target).all(is_label)
+                && !case.document.pack().syntax().tail_values
+        };
+        if !value.is_plain_literal() || value.truth().is_none() || !cases.iter().all(is_plain) {
+            return None;
+        }
+        let is_it = |label: Term| label.id() == value.id() || value.is_nothing() && label.truth() == Some(false);
+        let named = cases.iter().find(|case| case.all(Slot::Target).any(|label| is_it(self.value(label))));
+        named.or_else(|| cases.iter().find(|case| case.get(Slot::Target).is_none())).copied()
     }
 
     /// Binds what a case of a `select` receives, and gives the channel's value.

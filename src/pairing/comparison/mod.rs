@@ -13,7 +13,7 @@ use crate::facts::claim::{ANY_ERROR, Atom, Relation};
 use crate::facts::term::{Form, THROWN, Term};
 use crate::facts::words::Bag;
 use patterns::{is_looser_pattern, pattern_words};
-use subjects::{is_vague_elsewhere, pins_down, says_it_directly, says_something_else};
+use subjects::{is_beyond_comparison, is_vague_elsewhere, pins_down, says_it_directly, says_something_else};
 
 /// Whether two claims are about the same part of a value, or one about a part of the other's.
 pub fn are_related(new: &Atom, old: &Atom) -> bool {
@@ -55,6 +55,7 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Change {
             Change::Respelled
         }
         Change::Weakened if news.iter().any(|new| says_something_else(old, new)) => Change::Reworked,
+        Change::Weakened if is_beyond_comparison(old, news) => Change::Reworked,
         // A value that is pinned down in another shape is another value, and no looser one.
         Change::Weakened if old.relation == Relation::Equals && pins_down(news, &old.path) => {
             if old.expected.is_literal() { Change::Rewritten } else { Change::Respelled }
@@ -189,6 +190,9 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
         (AnyOf, _) if !options(old).is_empty() && options(old).holds(&options(new)) && !options(new).is_empty() => {
             Change::Respelled
         }
+        (Throws, Truthy) if !old.negated => Change::Flipped,
+        // The answer is now worked out, and may be the same.
+        (Truthy, Equals) if !new.expected.is_literal() && !is_existence(new) => Change::Respelled,
         (Throws, _) | (_, Throws) if !is_existence(new) => Change::Rewritten,
         (_, Snapshot) => Change::Rewritten,
         (Keys, Keys) if old.expected.parts().len() > new.expected.parts().len() => Change::FieldDropped,
@@ -198,6 +202,11 @@ fn at_same_place(old: &Atom, new: &Atom) -> Change {
         (Near, Near) => Change::Weakened,
         (Equals, _) if !old.negated && holds(new, &old.expected) == Some(false) => Change::Rewritten,
         (Equals, Keys) => Change::Rewritten,
+        (Equals, Near)
+            if new.expected.parts().first().is_some_and(|middle| !middle.is_literal()) && old.expected.is_literal() =>
+        {
+            Change::Reworked
+        }
         (Equals, Instance) if old.expected.truth().is_some() && new.expected.form() == Form::Import => {
             Change::Rewritten
         }

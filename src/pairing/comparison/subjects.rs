@@ -37,6 +37,20 @@ pub fn is_vague_elsewhere(old: &Atom, new: &Atom) -> bool {
         && !is_computed_from(&new.root, &old.root)
 }
 
+/// Whether the new claims ask something real of a value that is not known to be the old one, or a part of it.
+pub fn is_beyond_comparison(old: &Atom, news: &[&Atom]) -> bool {
+    let is_elsewhere = |new: &&Atom| {
+        let is_apart = !is_computed_from(&old.root, &new.root) && !is_computed_from(&new.root, &old.root);
+        is_apart && (has_other_source(old, new) || !new.root.is_like(&old.root) && old.expected.form() == Form::Member)
+    };
+    let is_real = |new: &&Atom| match new.relation {
+        Relation::Equals => !is_existence(new) && new.path.last().is_none_or(|field| field != "length"),
+        Relation::Truthy => new.negated && old.expected.form() == Form::Constant,
+        relation => relation == Relation::Keys,
+    };
+    news.iter().any(is_real) && news.iter().take(MAX_PARTS).all(is_elsewhere)
+}
+
 /// Whether `new` pins down something that `old` left open, so that neither is the weaker one.
 pub fn says_something_else(old: &Atom, new: &Atom) -> bool {
     use Relation::*;
