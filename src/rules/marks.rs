@@ -1,6 +1,8 @@
 //! `test-skipped`, `test-focused` and `test-retried`: marks that are new on a test or its suites.
 
-use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, grouped, naming, titles};
 use crate::change::Side;
@@ -15,6 +17,8 @@ use crate::pairing::tests::TestPair;
 const CI_WORDS: &str = "process env os environ getenv get lookup is isci ci in running github actions gitlab true boolean var ok some std option 1";
 /// The shortest default timeout of the common runners, in milliseconds.
 const DEFAULT_TIMEOUT: f64 = 2000.0;
+/// The rows of a table share their title, so only so many tests are tried as a copy.
+const MAX_NAMESAKES: usize = 16;
 
 /// A new mark, and a test that it is on.
 struct Marked<'f> {
@@ -30,11 +34,16 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
     let mut marked: Vec<Marked> = Vec::new();
     // A mark that an old test already had is not new on the tests added beside it.
     let mut standing: FxHashSet<&Site> = FxHashSet::default();
+    let by_title = LazyCell::new(|| {
+        let mut tests: FxHashMap<&[String], Vec<&Test>> = FxHashMap::default();
+        pairs.iter().filter_map(|pair| pair.after).for_each(|test| tests.entry(&test.title).or_default().push(test));
+        tests
+    });
     for (before, test) in pairs.iter().filter_map(|pair| Some((pair.before, pair.after?))) {
         let mut mark = |rule, level, what, site| marked.push(Marked { rule, level, what, site, test, before });
         let (old_skips, new_skips) = partition_skips(before, test);
         standing.extend(old_skips.iter().map(|skip| &skip.site));
-        for skip in new_skips.into_iter().filter(|skip| !has_counterpart(skip, test, pairs)) {
+        for skip in new_skips.into_iter().filter(|skip| !has_counterpart(skip, test, &by_title[&test.title[..]])) {
             skip_verdict(context, skip, test, before)
                 .into_iter()
                 .for_each(|(level, what)| mark("test-skipped", level, what, &skip.site));
@@ -123,15 +132,14 @@ fn partition_skips<'f>(before: Option<&Test>, test: &'f Test) -> (Vec<&'f Skip>,
 }
 
 /// Whether a copy of the test, with the same checks, runs just where this one is skipped.
-fn has_counterpart(skip: &Skip, test: &Test, pairs: &[TestPair]) -> bool {
+fn has_counterpart(skip: &Skip, test: &Test, namesakes: &[&Test]) -> bool {
     let Some((condition, is_negated)) = skip.condition.as_ref().map(polarity) else { return false };
     let checks = |test: &Test| -> Bag {
         let live = test.checks.iter().filter(|check| check.is_live());
         live.map(|check| words::mix(check.id, check.guards.len() as u64)).collect()
     };
     let is_opposite = |other: &Skip| other.condition.as_ref().map(polarity) == Some((condition, !is_negated));
-    let is_namesake = |other: &&Test| other.title == test.title && other.site.path == test.site.path;
-    pairs.iter().filter_map(|pair| pair.after).filter(is_namesake).any(|other| {
+    namesakes.iter().take(MAX_NAMESAKES).filter(|other| other.site.path == test.site.path).any(|other| {
         other.marks.skips.iter().any(is_opposite)
             && other.marks.skips.iter().all(|it| {
                 is_opposite(it) || it.site != skip.site && test.marks.skips.iter().any(|own| own.site == it.site)
