@@ -4,6 +4,9 @@ use super::{holds, implies, is_existence};
 use crate::facts::claim::{Atom, Relation, View};
 use crate::facts::term::{Form, Term};
 
+/// An expected value is searched this deep for its subject.
+const MAX_DEPTH: usize = 5;
+
 /// The ways in which the subject is blurred.
 pub fn views(atom: &Atom) -> impl Iterator<Item = &str> {
     atom.path.iter().map(String::as_str).filter(|field| View::of(field).is_some())
@@ -59,11 +62,20 @@ fn ends_in_view(atom: &Atom) -> bool {
     atom.path.last().is_some_and(|field| View::of(field).is_some())
 }
 
-/// Whether the expected value is worked out from the very result that is checked.
+/// Whether the expected value is worked out from the very result that is checked, and not from an earlier one.
 pub fn is_self_fulfilling(atom: &Atom) -> bool {
     atom.relation == Relation::Equals
         && !atom.negated
         && atom.expected.form() == Form::Operation
         && atom.root.form() == Form::Call
-        && atom.expected.walk().iter().any(|part| part.id() == atom.root.id())
+        && atom.root.written().is_some()
+        && names(&atom.expected, &atom.root, 0)
+}
+
+/// Whether an expression is written with a local. What another local holds may have been read before a step.
+fn names(expression: &Term, local: &Term, depth: usize) -> bool {
+    match expression.written() {
+        Some(_) => expression.spelling() == local.spelling(),
+        None => depth < MAX_DEPTH && expression.parts().iter().any(|part| names(part, local, depth + 1)),
+    }
 }
