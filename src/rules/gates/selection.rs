@@ -169,7 +169,10 @@ impl Comparison<'_> {
             _ => plain.contains('/') && NAMES.is_in_source_folder(plain),
         };
         let excludes = Selection::is_include(&pattern) == pattern.is_negated;
+        let is_left_to_another =
+            |it: &Setting| !setting.places.is_empty() && !it.places.is_empty() && it.places != setting.places;
         (excludes
+            && !self.after.of(Looser::Includes).any(is_left_to_another)
             && names_code
             && !NAMES.is_beside_the_point(self.kind, plain)
             && !files.iter().any(|it| self.is_subject(it))

@@ -3,7 +3,7 @@
 use super::{Action, Force, Role, Step, Task, Terms};
 use crate::facts::settings::Kind;
 use crate::facts::settings::names::{NAMES, like};
-use crate::facts::settings::node::Node;
+use crate::facts::settings::node::{Node, Value};
 
 /// How many templates deep a job may extend.
 const MAX_EXTENDS: usize = 6;
@@ -111,11 +111,27 @@ pub fn other(document: &Node) -> Vec<Task> {
         };
         node.items().into_iter().flat_map(of_map).collect()
     }
-    let mut steps = steps(document, &Terms::stopping());
+    let mut steps = steps(&without_idle_jobs(document), &Terms::stopping());
     // Travis has a command for each language, which it runs where there is no script.
     if let Some(language) = document.get("language").filter(|_| document.get("script").is_none()) {
         let command = language.text().and_then(|name| NAMES.default_scripts.get(name));
         steps.extend(command.map(|it| Terms::stopping().step(Action::Shell(it.clone()), &language.site)));
     }
     vec![Task::new("pipeline", Role::Ci, "ci", &document.site, steps)]
+}
+
+/// CircleCI runs only the jobs that a workflow lists.
+fn without_idle_jobs(document: &Node) -> Node {
+    let listed = document.entries_at("workflows").iter().flat_map(|(_, workflow)| workflow.items_at("jobs"));
+    let listed: Vec<&str> = listed.filter_map(|job| job.text().or_else(|| Some(&job.entries().first()?.0))).collect();
+    let pruned = |(key, node): &(String, Node)| {
+        let runs = |(name, _): &&(String, Node)| listed.contains(&name.as_str());
+        let jobs = || node.site.holding(Value::Map(node.entries().iter().filter(runs).cloned().collect()));
+        (key.clone(), if key == "jobs" { jobs() } else { node.clone() })
+    };
+    if listed.is_empty() {
+        document.clone()
+    } else {
+        document.site.holding(Value::Map(document.entries().iter().map(pruned).collect()))
+    }
 }

@@ -24,10 +24,10 @@ pub fn read(document: &Node) -> Vec<Task> {
         let detailed = events.entries().iter().map(|(name, filters)| force_of_event(name, filters));
         workflow.limit(listed.chain(detailed).max().unwrap_or(Force::Disabled), &events.site);
     }
-    narrow(&mut workflow, document);
+    narrow(&mut workflow, document, document);
     let job = |(name, job): &(String, Node)| {
         let mut terms = workflow.clone();
-        narrow(&mut terms, job);
+        narrow(&mut terms, job, job);
         Task::new(
             name,
             Role::Ci,
@@ -68,14 +68,15 @@ fn force_of_event(name: &str, filters: &Node) -> Force {
 }
 
 /// Applies what a workflow, job or step says about the commands in it.
-fn narrow(terms: &mut Terms, node: &Node) {
+fn narrow(terms: &mut Terms, node: &Node, job: &Node) {
     if let Some(condition) = node.get("if") {
         terms.limit(force_of_condition(condition.text().unwrap_or_default()), &condition.site);
     }
-    if let Some(switch) = node
-        .get("continue-on-error")
-        .filter(|it| it.text().is_some_and(|it| it.trim_matches(['$', '{', '}', ' ']) == "true"))
-    {
+    let is_always_on = |switch: &&Node| match switch.text().unwrap_or_default().trim_matches(['$', '{', '}', ' ']) {
+        "true" => true,
+        name => job.at(&format!("strategy.{name}")).is_some_and(|legs| legs.items().into_iter().all(Node::is_true)),
+    };
+    if let Some(switch) = node.get("continue-on-error").filter(is_always_on) {
         terms.limit(Force::MayFail, &switch.site);
     }
     terms.add_variables(node.entries_at("env"));
@@ -93,7 +94,7 @@ fn narrow(terms: &mut Terms, node: &Node) {
 fn steps(job: &Node, listed: &[&Node], inherited: &Terms) -> Vec<Step> {
     let of_step = |step: &Node| {
         let mut terms = inherited.clone();
-        narrow(&mut terms, step);
+        narrow(&mut terms, step, job);
         if step.get("parallel").is_some() {
             return steps(job, &step.items_at("parallel"), &terms);
         }
