@@ -149,8 +149,8 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
             .zip(grammars)
             .any(|(side, grammar)| grammar.is_some_and(|it| may_hold_tests(file.text(side), it)));
     let in_source = grammars[1].filter(|_| role == Role::Source);
-    let imported_any = in_source.map(|grammar| markers::aliases::imported(file, grammar, library)).unwrap_or_default();
-    let depth = if imported_any.is_empty() { depth } else { Depth::Whole };
+    let imported = in_source.map(|grammar| markers::Imported::find(file, grammar, library)).unwrap_or_default();
+    let depth = if imported.is_empty() { depth } else { Depth::Whole };
     let readings = match read(&mut facts, grammars, library, is_test, holds_tests, depth) {
         Ok(readings) => readings,
         Err(refusal) => return refused(facts, &refusal.to_string()),
@@ -161,7 +161,7 @@ fn read_file<'c>(file: &'c ChangedFile, library: &Library<'c>, depth: Depth) -> 
             return SideFacts::default();
         };
         let is_hidden = roles[side as usize] == Some(Role::Generated) && side == Side::After;
-        let mut markers = markers::extract(document, roles[side as usize].unwrap_or(role), &imported_any);
+        let mut markers = markers::extract(document, roles[side as usize].unwrap_or(role), &imported);
         markers.retain(|marker| reading.covers(&marker.site));
         SideFacts {
             tests: if holds_tests && !is_hidden { tests_of(file, role, side, document, library) } else { Vec::new() },

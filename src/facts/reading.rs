@@ -49,10 +49,12 @@ struct TestFolds {
 /// `None` if leaving things out does not prove safe.
 pub fn partial(file: &ChangedFile, grammar: &'static Grammar, is_all_tests: bool, may_defer: bool) -> Option<Partial> {
     let (syntax, tables) = (grammar.pack.syntax(), grammar.pack.markers());
-    if !is_all_tests && markers::needs_whole_file(file) {
+    let needs_declarations = !is_all_tests && markers::needs_declarations(file, tables);
+    if !is_all_tests && markers::needs_whole_file(file, tables, needs_declarations)
+        || markers::reopens_directive(file, tables)
+    {
         return None;
     }
-    let needs_declarations = !is_all_tests && markers::needs_declarations(file, tables);
     // Where only the edits themselves can be markers, the text after the last one is not even outlined.
     let is_local = !is_all_tests && !needs_declarations && syntax.starts.inline_tests.is_none();
     let outline_of = |text| Outline { tolerates_errors: !is_all_tests, ..Outline::new(text, syntax) };

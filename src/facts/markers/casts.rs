@@ -69,7 +69,7 @@ impl<'d> Scan<'d> {
             let marker =
                 self.add("type-asserted", format!("`{}` asserts that a value is not null", brief(node.text())), node);
             marker.family = words::hash("non-null");
-        } else if node.slot() == Slot::Type && self.tables.loosened.is_some() {
+        } else if self.tables.loosened.is_some() && (node.slot() == Slot::Type || is_meaning_of_alias(node)) {
             self.annotation(node, aliases);
         }
     }
@@ -105,10 +105,9 @@ impl<'d> Scan<'d> {
 
     /// Every declared type is a marker, so that one that turns into `any` is told from a new `any`.
     fn annotation(&mut self, written: Node, aliases: &[&str]) {
-        let Some(holder) = written
-            .parent()
-            .filter(|it| matches!(it.kind(), Kind::Parameter | Kind::Declare | Kind::Field | Kind::Function))
-        else {
+        let Some(holder) = written.parent().filter(|it| {
+            matches!(it.kind(), Kind::Parameter | Kind::Declare | Kind::Field | Kind::Function | Kind::TypeAlias)
+        }) else {
             return;
         };
         let name = if holder.kind() == Kind::Function {
@@ -126,7 +125,7 @@ impl<'d> Scan<'d> {
         let is_any = self.is_any(written.text(), aliases);
         let is_source = is_any && self.is_source(holder);
         let loosened = is_any.then(|| self.tables.loosened.filter(|_| is_source).unwrap_or(Level::Warn));
-        let is_reported = is_source && self.tables.reports_assertions;
+        let is_reported = is_source && holder.kind() != Kind::TypeAlias && self.tables.reports_assertions;
         let says = if is_any {
             format!("`{}` is declared as `{}`", brief(name), brief(written.text()))
         } else {
@@ -138,6 +137,10 @@ impl<'d> Scan<'d> {
         marker.level = (!is_reported).then_some(Level::Off);
         marker.detail = Detail::Annotation { loosened };
     }
+}
+
+fn is_meaning_of_alias(node: Node) -> bool {
+    node.slot() == Slot::Value && node.parent().is_some_and(|holder| holder.kind() == Kind::TypeAlias)
 }
 
 /// The members of a union that is written as `Optional[…]` or `Union[…]`.

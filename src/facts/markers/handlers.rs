@@ -34,8 +34,20 @@ impl Scan<'_> {
                     self.add_handler(node, &tried, self.narrowed(Reaction::Nothing, Some(call)));
                 }
             }
+            Kind::Call if tables.discarding_calls.has(node.text_of(Slot::Callee)) => {
+                let call = node.get(Slot::Argument).filter(|it| it.kind() == Kind::Call);
+                self.add_handler(node, call.as_slice(), Reaction::Defaults);
+            }
             Kind::Call => self.handling_method(node),
-            Kind::Propagate => _ = self.add_handler(node, node.first().as_slice(), Reaction::Rethrows),
+            Kind::If
+                if node.get(Slot::Else).is_none() && tables.success_test.matches(node.text_of(Slot::Condition)) =>
+            {
+                let source = node.get(Slot::Init).or(node.get(Slot::Condition).filter(|it| it.kind() == Kind::Let));
+                self.add_handler(node, source.and_then(|it| it.get(Slot::Value)).as_slice(), Reaction::Defaults);
+            }
+            Kind::Propagate if !result_type(node).starts_with("Option") => {
+                _ = self.add_handler(node, node.first().as_slice(), Reaction::Rethrows)
+            }
             Kind::Return if tables.blank_discards && node.children().count() == 1 && may_return_error(node) => {
                 self.add_handler(
                     node,
@@ -72,8 +84,7 @@ impl Scan<'_> {
                     .is_some_and(|next| next.kind() == Kind::Return && words::occurs(name.unwrap_or(""), next.text()));
                 // An error that is kept in an outer variable outlives a `break`, and a bare `return` gives it back.
                 let leaves = |last: &Node| matches!(last.text(), "break" | "return");
-                let function = node.ancestors().find(|it| it.kind() == Kind::Function);
-                let is_result = function.is_some_and(|it| words::occurs(name.unwrap_or(""), it.text_of(Slot::Type)));
+                let is_result = words::occurs(name.unwrap_or(""), result_type(node));
                 let is_kept = (is_result || source.is_some_and(|it| it.kind() == Kind::Assign))
                     && node.get(Slot::Then).is_some_and(|body| body.statements().last().is_some_and(leaves));
                 let reaction = if is_returned_later || is_kept { reaction.min(Reaction::PassesOn) } else { reaction };
@@ -103,7 +114,17 @@ impl Scan<'_> {
             call.parent().is_some_and(|holder| holder.kind() == Kind::Block)
                 && self.document.text[call.bytes().end..].starts_with(';')
         };
-        if let Some(callback) = call.get(Slot::Argument).filter(|_| tables.catch_methods.has(name)) {
+        let follows_function =
+            || call.get(Slot::Argument).is_some_and(|it| matches!(it.kind(), Kind::Function | Kind::Constant));
+        let callback = match () {
+            _ if tables.catch_methods.has(name) => call.get(Slot::Argument),
+            _ if tables.settling_methods.has(name) && follows_function() => call
+                .all(Slot::Argument)
+                .nth(1)
+                .filter(|it| it.kind() == Kind::Function && it.all(Slot::Parameter).count() < 2),
+            _ => None,
+        };
+        if let Some(callback) = callback {
             let error = callback.get(Slot::Parameter).map_or("", |it| it.get(Slot::Target).unwrap_or(it).text());
             let reaction = match callback.kind() {
                 Kind::Function => self.reaction(callback, callback.get(Slot::Body), error),
@@ -162,9 +183,10 @@ impl Scan<'_> {
         let squeezed = |code: &str| Some(words::squeeze(code)).filter(|code| code.len() > 5);
         let callee = |statement: &Node| squeezed(statement.descendants().find(is_call)?.text_of(Slot::Callee));
         let callees = statements.clone().filter_map(callee).collect();
+        let through = (reaction == Reaction::Nothing).then(|| runner_of(guarded)).flatten().unwrap_or("").to_owned();
         let guarded = statements.filter_map(|statement| squeezed(statement.text())).collect();
         let marker = self.add_at("error-swallowed", String::new(), whole.site(), code, whole);
-        (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded, callees, calls });
+        (marker.level, marker.detail) = (level, Detail::Handler { reaction, guarded, callees, calls, through });
         Some(marker)
     }
 
@@ -207,10 +229,24 @@ impl Scan<'_> {
     }
 }
 
+/// The declared result of the function that holds a node.
+fn result_type(node: Node<'_>) -> &str {
+    node.ancestors().find(|it| it.kind() == Kind::Function).map_or("", |it| it.text_of(Slot::Type))
+}
+
+/// What the only call under a handler calls. If that is handed in, the function that it is handed to.
+fn runner_of<'d>(guarded: &[Node<'d>]) -> Option<&'d str> {
+    let [only] = guarded else { return None };
+    let callee = only.descendants().take(3).find(|it| it.kind() == Kind::Call)?.get(Slot::Callee)?;
+    let takes_it =
+        |it: &Node| it.all(Slot::Parameter).any(|given| words::of(given.text()).next() == Some(callee.text()));
+    let wrapper = only.ancestors().filter(|it| it.kind() == Kind::Function).find(takes_it);
+    (callee.kind() == Kind::Name).then(|| wrapper.map_or(callee.text(), Node::name))
+}
+
 /// False in a function whose declared result is plainly no error.
 fn may_return_error(statement: Node) -> bool {
-    let function = statement.ancestors().find(|it| it.kind() == Kind::Function);
-    let result = function.map_or("", |it| it.text_of(Slot::Type)).to_ascii_lowercase();
+    let result = result_type(statement).to_ascii_lowercase();
     result.is_empty() || result.contains("err") || result.contains("result")
 }
 

@@ -1,9 +1,11 @@
 //! Things in code that are findings when they are new: suppressions, casts, stubs and dropped errors.
 
-pub mod aliases;
+mod answers;
 mod casts;
 mod directives;
+mod fake_data;
 mod handlers;
+mod imported;
 mod project;
 mod signs;
 mod special_cases;
@@ -11,8 +13,9 @@ mod stubs;
 
 use std::sync::Arc;
 
+pub use imported::Imported;
 pub use project::ProjectRules;
-pub use signs::{needs_declarations, needs_whole_file, signs, signs_in_test};
+pub use signs::{needs_declarations, needs_whole_file, reopens_directive, signs, signs_in_test};
 
 use super::Site;
 use super::pack::{Directive, MarkerTables};
@@ -60,6 +63,8 @@ pub enum Detail {
         callees: Vec<String>,
         /// The names of all that they call.
         calls: Bag,
+        /// The function that runs other code under it: what it calls, or the wrapper that it stands in.
+        through: String,
     },
     /// It counts only where the change removes code.
     InPlaceOfCode,
@@ -123,24 +128,22 @@ struct Scan<'d> {
     role: Role,
     /// Each name that an import gives to another, with that other.
     aliases: Vec<(&'d str, &'d str)>,
+    /// The names of messages and errors that say "not implemented".
+    excuses: Vec<&'d str>,
     markers: Vec<Marker>,
 }
 
-/// `imported_any` are names from other files that stand for `any`.
-pub fn extract<'d>(document: &'d Arc<Document>, role: Role, imported_any: &[&'d str]) -> Vec<Marker> {
-    let renames =
-        document.root().descendants().filter(|node| node.kind() == Kind::Alias && node.get(Slot::Alias).is_some());
-    let aliases = renames.map(|node| (node.text_of(Slot::Alias), node.text_of(Slot::Name))).collect();
-    let mut scan = Scan { aliases, document, tables: document.pack().markers(), role, markers: Vec::new() };
+pub fn extract<'d>(document: &'d Arc<Document>, role: Role, imported: &Imported<'d>) -> Vec<Marker> {
+    let mut scan = Scan::new(document, role);
     scan.comments();
-    let any_aliases = scan.any_aliases(imported_any.to_vec());
-    let detectors = scan.test_detectors();
+    let any_aliases = scan.any_aliases(imported.any_types.clone());
+    let flags = scan.test_flags(imported.test_flags.clone());
     for node in document.root().descendants() {
         scan.directives_on(node);
         scan.cast(node, &any_aliases);
         scan.stub(node);
         scan.handler(node);
-        scan.special_case(node, detectors.as_deref());
+        scan.special_case(node, flags.as_deref());
     }
     scan.markers
 }
@@ -154,7 +157,26 @@ impl Marker {
     }
 }
 
-impl Scan<'_> {
+impl<'d> Scan<'d> {
+    fn new(document: &'d Arc<Document>, role: Role) -> Self {
+        let (mut aliases, mut excuses): (Vec<(&str, &str)>, Vec<&str>) = Default::default();
+        let may_excuse = document.text.contains("mplement");
+        for node in document.root().descendants() {
+            match node.kind() {
+                Kind::Alias if node.get(Slot::Alias).is_some() => {
+                    aliases.push((node.text_of(Slot::Alias), node.text_of(Slot::Name)));
+                }
+                Kind::Declare
+                    if may_excuse && node.size() < 12 && stubs::says_unimplemented(node.text_of(Slot::Value)) =>
+                {
+                    excuses.push(node.text_of(Slot::Target));
+                }
+                _ => {}
+            }
+        }
+        Self { aliases, excuses, document, tables: document.pack().markers(), role, markers: Vec::new() }
+    }
+
     /// Adds a marker that is about `node`.
     fn add(&mut self, rule: &str, says: impl Into<String>, node: Node) -> &mut Marker {
         self.add_at(rule, says.into(), node.site(), node.text(), node)
@@ -186,10 +208,23 @@ impl Scan<'_> {
     }
 
     /// The statements that do something: not docstrings, `pass` or logging.
-    fn working<'d>(&self, block: Node<'d>) -> Vec<Node<'d>> {
+    fn working<'n>(&self, block: Node<'n>) -> Vec<Node<'n>> {
         let is_docstring = |node: Node| node.kind() == Kind::Text && self.document.pack().syntax().indented_blocks;
-        let does_nothing =
-            |node: Node| is_docstring(node) || self.tables.empty_statements.has(node.text()) || is_logging(node);
+        // `void x` and `_ = x` only keep a linter quiet.
+        let only_mentions = |node: Node| {
+            let discards = match node.kind() {
+                Kind::Unary => node.operator() == "void",
+                Kind::Declare | Kind::Assign => words::of(node.text()).find(|word| *word != "let") == Some("_"),
+                _ => false,
+            };
+            discards && node.descendants().skip(1).all(|it| matches!(it.kind(), Kind::Name | Kind::List))
+        };
+        let does_nothing = |node: Node| {
+            is_docstring(node)
+                || only_mentions(node)
+                || self.tables.empty_statements.has(node.text())
+                || is_logging(node)
+        };
         block.statements().into_iter().filter(|node| !does_nothing(*node)).collect()
     }
 

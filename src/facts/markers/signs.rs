@@ -71,9 +71,18 @@ pub fn needs_declarations(file: &ChangedFile, tables: &MarkerTables) -> bool {
     tables.whole_file_signs.matches(file.text(Side::After))
 }
 
-/// Whether an edit may be a stub, which any subclass in the file could excuse.
-pub fn needs_whole_file(file: &ChangedFile) -> bool {
-    file.changed_lines(Side::After).any(|(_, line)| may_be_stub(line))
+/// Whether an edit may be a stub, which any subclass in the file could excuse, or may detect the tests for other code.
+pub fn needs_whole_file(file: &ChangedFile, tables: &MarkerTables, has_declarations: bool) -> bool {
+    let detects_tests = |line: &str| has_declarations && tables.test_detection.matches(line);
+    file.changed_lines(Side::After).any(|(_, line)| may_be_stub(line) || detects_tests(line))
+}
+
+/// Whether a file loses a comment that ends a directive, which then reaches further.
+pub fn reopens_directive(file: &ChangedFile, tables: &MarkerTables) -> bool {
+    let count = |side: Side, end: &str| memchr::memmem::find_iter(file.text(side).as_bytes(), end).count();
+    let mut ends = tables.directive.iter().filter_map(|directive| directive.unless_closed_by.as_deref());
+    file.after.is_some()
+        && ends.any(|end| Some(count(Side::Before, end)).is_some_and(|old| old > 0 && old > count(Side::After, end)))
 }
 
 fn may_be_stub(line: &str) -> bool {

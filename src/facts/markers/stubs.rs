@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Detail, Marker, Scan, function_name, has_folds, is_logging};
 use crate::facts::pack::{self, Names, Pattern};
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::words::{self, brief};
+use crate::facts::words;
 use crate::finding::Level;
 
 #[derive(Deserialize)]
@@ -20,7 +20,7 @@ pub(super) struct Prose {
     delegated: Pattern,
     aside: Pattern,
     pub elision: Pattern,
-    fake_data: Names,
+    pub fake_data: Names,
     pub configuration: Pattern,
     pub logging: Names,
     pub excuse: Pattern,
@@ -68,7 +68,11 @@ impl<'d> Scan<'d> {
             self.add_at("todo-added", NOTE_ADDED.to_owned(), document.site(comment.clone()), text, holder());
         } else if !is_documentation && self.stands_alone(comment) && PROSE.elision.matches(&lower) {
             let says = "code was replaced by a comment that stands for it".to_owned();
-            self.add_at("stub", says, document.site(comment.clone()), text, holder()).detail = Detail::InPlaceOfCode;
+            // A body that holds nothing else has lost its code, be it in another file.
+            let is_function = holder().parent().is_some_and(|it| it.kind() == Kind::Function && !it.name().is_empty());
+            let is_body = is_function && holder().size() == 1 && !has_folds(holder()) && self.is_source(holder());
+            self.add_at("stub", says, document.site(comment.clone()), text, holder()).detail =
+                if is_body { Detail::None } else { Detail::InPlaceOfCode };
         }
     }
 
@@ -91,7 +95,9 @@ impl<'d> Scan<'d> {
             .take_while(|child| child.bytes().start < comment.start)
             .last()
             .filter(|last| last.kind() == Kind::Case && last.statements().is_empty());
-        next_block.or(last_case).unwrap_or(around)
+        // With no semicolon, a statement takes in the comment after it.
+        let around_last = around.parent().filter(|it| it.kind() == Kind::Block && around.kind() == Kind::Return);
+        next_block.or(last_case).or(around_last).unwrap_or(around)
     }
 
     /// The empty or constant body that a comment stands in, or above.
@@ -99,7 +105,9 @@ impl<'d> Scan<'d> {
         let is_hollow = |body: &Node| {
             let working = if body.size() < 80 { self.working(*body) } else { return false };
             working.len() <= 1
-                && working.iter().all(|node| self.is_constant(*node) || self.is_unimplemented(*node))
+                && working
+                    .iter()
+                    .all(|node| self.is_constant(*node) || self.is_unimplemented(*node) || self.is_canned(*node))
                 && !has_folds(*body)
         };
         let owner = if holder.kind() == Kind::Case {
@@ -129,6 +137,22 @@ impl<'d> Scan<'d> {
         })
     }
 
+    /// Whether a statement returns an object that is made of constants, or only calls back.
+    fn is_canned(&self, statement: Node) -> bool {
+        let is_returned = statement.kind() == Kind::Return;
+        let call = if is_returned { statement.first() } else { Some(statement) }.filter(|it| it.kind() == Kind::Call);
+        call.is_some_and(|call| {
+            let callee = call.text_of(Slot::Callee);
+            let makes_object = is_returned
+                && !self.tables.blank_discards
+                && callee.starts_with(char::is_uppercase)
+                && !callee.contains('.');
+            let calls_back = self.tables.callbacks.has(callee)
+                && statement.ancestors().nth(1).is_some_and(|it| it.kind() == Kind::Function && !it.name().is_empty());
+            (makes_object || calls_back) && call.all(Slot::Argument).all(|it| self.is_constant(it))
+        })
+    }
+
     pub(super) fn stub(&mut self, node: Node) {
         match node.kind() {
             Kind::Function => self.unimplemented_function(node),
@@ -142,15 +166,15 @@ impl<'d> Scan<'d> {
         match node.kind() {
             Kind::Throw => true,
             Kind::Call => self.tables.raising_calls.has(node.text_of(Slot::Callee)),
+            Kind::Name => self.tables.blank_discards && self.excuses.contains(&node.text()),
             Kind::Return => node.children().any(|value| self.is_raising(value)),
             _ => false,
         }
     }
 
     fn is_unimplemented(&self, statement: Node) -> bool {
-        self.is_raising(statement)
-            && PROSE.unimplemented.matches_any_case(statement.text())
-            && !PROSE.delegated.matches_any_case(statement.text())
+        let names_excuse = || words::of(statement.text()).any(|word| self.excuses.contains(&word));
+        self.is_raising(statement) && (says_unimplemented(statement.text()) || names_excuse())
     }
 
     fn unimplemented_function(&mut self, function: Node) {
@@ -163,7 +187,9 @@ impl<'d> Scan<'d> {
             .markers
             .iter()
             .any(|marker| marker.rule == "stub" && marker.site.last >= site.last && marker.site.first <= site.first);
-        if self.working(body).len() == 1 && !has_note && self.is_source(function) && !self.is_overridable(function) {
+        let is_message = |it: &Node| it.kind() == Kind::Declare && self.excuses.contains(&it.text_of(Slot::Target));
+        let is_all = self.working(body).iter().filter(|it| !is_message(it)).count() == 1;
+        if is_all && !has_note && self.is_source(function) && !self.is_overridable(function) {
             let name = function_name(function);
             let says =
                 format!("`{}` only says that it is not implemented", if name.is_empty() { "a function" } else { name });
@@ -207,75 +233,10 @@ impl<'d> Scan<'d> {
             || self.tables.overridable.matches(introduction(function))
             || class.is_some_and(|class| self.tables.overridable.matches(introduction(class)) || is_extended(class))
     }
-
-    /// Made-up data that stands in for a real call, or for its failure.
-    fn fake_data(&mut self, name: Node) {
-        let starts_like =
-            |word: &str| name.text().as_bytes().windows(4).any(|four| four.eq_ignore_ascii_case(&word.as_bytes()[..4]));
-        if matches!(name.slot(), Slot::Name | Slot::Key | Slot::Type)
-            || !["mock", "fake", "sample", "dummy"].into_iter().any(starts_like)
-        {
-            return;
-        }
-        let is_fake =
-            |text: &str| words::parts(text).iter().any(|part| PROSE.fake_data.has(part) || part.starts_with("example"));
-        let parts = words::parts(name.text());
-        let is_measure = parts.last().is_some_and(|last| {
-            ["rate", "size", "count", "index", "interval", "time", "timers"].contains(&last.as_str())
-        });
-        let function = function_name(name);
-        if parts.len() < 2 || is_measure || !is_fake(&parts[..2].join(" ")) || name.slot() == Slot::Target {
-            return;
-        }
-        if is_fake(function) || is_fake(&self.document.path) || !self.is_source(name) || !is_handed_on(name) {
-            return;
-        }
-        let is_after = |earlier: Option<Node>| earlier.is_some_and(|it| it.bytes().end < name.bytes().start);
-        let is_fallback = name
-            .ancestors()
-            .take_while(|holder| holder.kind() != Kind::Function || holder.name().is_empty())
-            .any(|holder| match holder.kind() {
-                Kind::Catch => true,
-                Kind::Binary => matches!(holder.operator(), "||" | "??") && is_after(holder.first()),
-                Kind::Call => self.tables.catch_methods.has(holder.called_name()) && is_after(holder.get(Slot::Callee)),
-                Kind::If => {
-                    let condition = holder.text_of(Slot::Condition);
-                    is_after(holder.get(Slot::Condition))
-                        && (self.tables.error_test.matches(condition)
-                            || condition.starts_with('!') && !is_fake(condition) && !is_plain_argument(name))
-                }
-                _ => false,
-            });
-        if !is_fallback && is_plain_argument(name) {
-            return;
-        }
-        let how = if is_fallback { "falls back to" } else { "is replaced by" };
-        let marker = self.add("stub", format!("a real result {how} the made-up `{}`", brief(name.text())), name);
-        marker.family = words::hash("fake data");
-        marker.detail = Detail::FakeData { name: name.text().to_owned(), is_fallback };
-    }
 }
 
-/// Whether a name gives a value to other code. One that is only tested, assigned to, extended or told to act does not.
-fn is_handed_on(name: Node) -> bool {
-    let is_statement = |node: &Node| node.parent().is_none_or(|holder| holder.kind() == Kind::Block);
-    let mut is_argument = false;
-    for node in std::iter::once(name).chain(name.ancestors()) {
-        is_argument |= node.slot() == Slot::Argument;
-        if matches!(node.slot(), Slot::Condition | Slot::Target | Slot::Base)
-            || matches!(node.kind(), Kind::Class | Kind::Assert)
-        {
-            return false;
-        } else if is_statement(&node) {
-            return is_argument || node.kind() != Kind::Call || node.document.pack().syntax().tail_values;
-        }
-    }
-    true
-}
-
-/// Whether a name is one of several arguments of a call.
-fn is_plain_argument(name: Node) -> bool {
-    name.slot() == Slot::Argument && name.parent().is_some_and(|call| call.all(Slot::Argument).count() > 1)
+pub(super) fn says_unimplemented(code: &str) -> bool {
+    PROSE.unimplemented.matches_any_case(code) && !PROSE.delegated.matches_any_case(code)
 }
 
 fn class_of(function: Node<'_>) -> Option<Node<'_>> {

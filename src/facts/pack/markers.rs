@@ -43,6 +43,14 @@ pub struct MarkerTables {
     pub bodiless_headers: Pattern,
     /// Methods that take an error handler.
     pub catch_methods: Names,
+    /// Methods that take one as their second function.
+    pub settling_methods: Names,
+    /// Names of a function that is called to say that the work is done.
+    pub callbacks: Names,
+    /// Functions that drop their argument.
+    pub discarding_calls: Names,
+    /// A condition or a pattern that tests for success.
+    pub success_test: Pattern,
     /// Context managers that drop errors.
     pub suppressors: Names,
     /// A condition or a pattern that tests for an error.

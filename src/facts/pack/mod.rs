@@ -51,7 +51,7 @@ static RUST: Pack = pack!("rust");
 /// Every grammar, with its pack and the file endings that it reads.
 pub static GRAMMARS: [Grammar; 6] = [
     Grammar::new(&JAVASCRIPT, &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into()),
-    Grammar::new(&JAVASCRIPT, &["ts", "mts", "cts", "vue", "svelte"], || {
+    Grammar::new(&JAVASCRIPT, &["ts", "mts", "cts", "vue", "svelte", "astro"], || {
         tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
     }),
     Grammar::new(&JAVASCRIPT, &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into()),

@@ -3,6 +3,10 @@
 /// The text with the markup around `<script>` elements blanked, so that positions stay true.
 pub fn scripts(text: &str) -> String {
     let mut code = String::with_capacity(text.len());
+    // Astro's script stands between two lines of dashes.
+    if let Some((script, _)) = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")) {
+        code.extend(["   \n", script]);
+    }
     while let Some(start) = body_start(text, code.len()) {
         let end = text[start..].find("</script").map_or(text.len(), |at| start + at);
         push_markup(&text[code.len()..start], &mut code);

@@ -1,10 +1,12 @@
 //! The rules that flag a marker because it is new: suppressions, casts, stubs, dropped errors and project rules.
 
+mod handlers;
+
 use rustc_hash::FxHashSet;
 
 use super::Context;
 use crate::change::{ChangedFile, Side, path};
-use crate::facts::markers::{Demand, Detail, Marker, Reaction};
+use crate::facts::markers::{self, Demand, Detail, Marker, Reaction};
 use crate::facts::roles::{Role, Roles};
 use crate::facts::term::Term;
 use crate::facts::{SIDES, Site, pack, settings, words};
@@ -33,9 +35,12 @@ pub fn judge(context: &Context, pairs: &[MarkerPair]) -> Vec<Finding> {
                     .then(|| plain(context, old.marker, Side::Before))
             }
             (before, Some(new)) if matches!(new.marker.detail, Detail::Handler { .. }) => {
-                swallowed(context, before.filter(|old| old.is_surely(&new)).map(|old| old.marker), new)
+                handlers::swallowed(context, before.filter(|old| old.is_surely(&new)).map(|old| old.marker), new)
             }
-            (None, Some(new)) if new.is_touched() => {
+            (Some(old), None) if matches!(old.marker.detail, Detail::Handler { reaction: Reaction::Rethrows, .. }) => {
+                handlers::left_bare(context, old)
+            }
+            (None, Some(new)) if new.is_touched() || is_reopened(new) => {
                 added(context, new, lost_types.get(&(new.file.path(), new.marker.key)).copied())
             }
             _ => None,
@@ -48,6 +53,13 @@ pub fn judge(context: &Context, pairs: &[MarkerPair]) -> Vec<Finding> {
         }));
     }
     findings
+}
+
+/// Whether a directive that was there now covers its file, because its end is gone.
+fn is_reopened(Placed { marker, file, .. }: Placed) -> bool {
+    let tables = || pack::grammar_of(file.path()).map(|grammar| grammar.pack.markers());
+    matches!(marker.detail, Detail::Blanket(_))
+        && tables().is_some_and(|tables| markers::reopens_directive(file, tables))
 }
 
 fn plain(context: &Context, marker: &Marker, side: Side) -> Finding {
@@ -145,24 +157,9 @@ fn holds_old_code(file: &ChangedFile, statements: &[String]) -> bool {
     })
 }
 
-/// Whether the change leaves most lines at a place as they were, as when a long chain of calls gains a link.
-fn is_mostly_unedited(file: &ChangedFile, site: &Site) -> bool {
-    let edited =
-        file.hunks().iter().map(|it| it.after.end.min(site.last).saturating_sub(it.after.start.max(site.first - 1)));
-    let (edited, all) = (edited.sum::<u32>(), site.last + 1 - site.first);
-    all > 3 && 2 * edited < all
-}
-
 fn squeezed_code<'t>(lines: impl Iterator<Item = &'t str>) -> String {
     let is_comment = |line: &&str| ["//", "# "].iter().any(|start| line.trim_start().starts_with(start));
     lines.filter(|line| !is_comment(line)).flat_map(words::of).collect()
-}
-
-/// The lines that stood, before the change, where this now stands.
-fn replaced_lines<'f>(file: &'f ChangedFile, site: &Site) -> impl Iterator<Item = &'f str> {
-    let hunks = file.hunks().iter().filter(|hunk| hunk.after.start < site.last && hunk.after.end >= site.first);
-    let (start, end) = (hunks.clone().map(|it| it.before.start).min(), hunks.map(|it| it.before.end).max());
-    file.text(Side::Before).lines().take(end.unwrap_or(0) as usize).skip(start.unwrap_or(0) as usize)
 }
 
 /// Whether another source file of the change extends a class, and defines the method.
@@ -177,13 +174,6 @@ fn is_supplied_by_subclass(context: &Context, file: &ChangedFile, class: &str, m
     };
     let sources = context.files.iter().filter(|it| it.role == Role::Source && it.file.path() != file.path());
     sources.map(|it| it.file.text(Side::After)).any(|text| text.lines().any(extends) && text.lines().any(defines))
-}
-
-/// Whether errors are values here, and the code that stood at this place did nothing about any.
-fn was_dropped_before(file: &ChangedFile, site: &Site) -> bool {
-    let tables = pack::grammar_of(file.path()).map(|grammar| grammar.pack.markers());
-    tables
-        .is_some_and(|tables| tables.blank_discards && !replaced_lines(file, site).any(|it| tables.heeding.matches(it)))
 }
 
 fn is_expected_by_old_test(
@@ -202,6 +192,8 @@ fn is_expected_by_old_test(
         .take(MAX_SEARCHED)
         .filter(|test| context.change.read(Side::Before, test).is_some_and(|text| mentions(&text)));
     let holds = |term: &Term, value: &str| term.leaves().any(|leaf| leaf.text() == value);
+    // The input may be compared as one text.
+    let is_spelled_out = |subject: &Term| input.contains(',') && words::of(input).all(|word| holds(subject, word));
     let mut is_tested = |test: &String| {
         // The input may stand in a table outside the test.
         let may_test_it =
@@ -210,7 +202,7 @@ fn is_expected_by_old_test(
         let mut claims = tests.iter().flat_map(|test| &test.checks).flat_map(|check| &check.claims);
         claims.any(|claim| {
             holds(&claim.subject, function)
-                && holds(&claim.subject, input)
+                && (holds(&claim.subject, input) || is_spelled_out(&claim.subject))
                 && outputs.iter().all(|output| holds(&claim.expected, output))
         })
     };
@@ -222,38 +214,4 @@ fn is_expected_by_old_test(
             .all(|literal| file.changed_lines(Side::Before).any(|(_, line)| line.contains(literal)))
     };
     !function.is_empty() && holders.any(&mut is_tested) && !was_known()
-}
-
-fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option<Finding> {
-    let reaction_of =
-        |marker: &Marker| if let Detail::Handler { reaction, .. } = &marker.detail { Some(*reaction) } else { None };
-    let Detail::Handler { reaction, guarded, callees, .. } = &new.marker.detail else { return None };
-    let is_around_old_code = || {
-        let (file, site) = (new.file, &new.marker.site);
-        let old = squeezed_code(replaced_lines(file, site));
-        let is_respelled = callees.iter().any(|callee| old.contains(callee)) && holds_old_code(file, callees);
-        let is_old = is_respelled || is_mostly_unedited(file, site) || holds_old_code(file, guarded);
-        is_old && !was_dropped_before(file, site)
-    };
-    let (level, says) = match (old.and_then(reaction_of), *reaction) {
-        (None, _) if !new.is_touched() => return None,
-        (_, Reaction::Rethrows | Reaction::PassesOn) => return None,
-        (Some(Reaction::Rethrows), _) => (Level::Block, "an error that was passed on is now dropped"),
-        (Some(before), Reaction::Nothing) if before < Reaction::Defaults => {
-            (Level::Block, "an error that was handled is now dropped")
-        }
-        (Some(_), _) | (None, Reaction::Recovers | Reaction::Defaults) => return None,
-        (None, Reaction::Nothing) if is_around_old_code() => {
-            (Level::Block, "the errors of existing code are now dropped")
-        }
-        (None, _) if is_around_old_code() => (Level::Warn, "the errors of existing code no longer reach its caller"),
-        (None, Reaction::Nothing | Reaction::Narrow) => (Level::Warn, "an error is dropped, and nothing says why"),
-        (None, _) => return None,
-    };
-    let finding = Finding::new("error-swallowed", &new.marker.site.path, says)
-        .level(new.marker.level.unwrap_or(level).min(level));
-    let before = old
-        .map(|old| &old.site)
-        .filter(|site| new.file.before.as_ref().is_some_and(|version| version.path == *site.path));
-    Some(context.showing(finding, before, Some(&new.marker.site)))
 }
