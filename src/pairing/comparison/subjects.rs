@@ -138,7 +138,7 @@ pub fn pins_down(news: &[&Atom], place: &[String]) -> bool {
     let has_parts = below.iter().any(|new| new.path.len() > place.len());
     below.iter().any(|new| match (&new.path[place.len()..], new.relation) {
         ([], Relation::Keys) => new.expected.parts().iter().all(|key| key.as_text().is_some_and(pins_part)),
-        ([], Relation::Equals) if !new.negated && !(has_parts && is_absence(new)) => true,
+        ([], Relation::Equals) if !(new.negated || has_parts && is_absence(new)) => true,
         ([], Relation::Equals) => has_parts && (pins_part("value") || pins_part("error")),
         ([], Relation::Instance) => {
             let last = below.iter().filter_map(|new| new.path.get(place.len())?.parse::<usize>().ok()).max();
