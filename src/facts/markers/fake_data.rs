@@ -18,9 +18,9 @@ impl Scan<'_> {
         let is_fake =
             |text: &str| words::parts(text).iter().any(|part| PROSE.fake_data.has(part) || part.starts_with("example"));
         let parts = words::parts(name.text());
-        // A last or a next sample is one of a series.
+        // A last or a next sample is one of a series, and a dummy hash evens out timing.
         let is_measure = parts.last().is_some_and(|last| {
-            ["sample", "samples", "rate", "size", "count", "index", "interval", "time", "timers"]
+            ["sample", "samples", "hash", "rate", "size", "count", "index", "interval", "time", "timers"]
                 .contains(&last.as_str())
         });
         let function = function_name(name);

@@ -142,7 +142,12 @@ impl Scan<'_> {
             self.add_discard(call, Some(receiver));
         } else if tables.defaulting_methods.has(name) && receiver.kind() != Kind::Propagate {
             let next = call.parent().filter(|it| it.kind() == Kind::Member).map_or("", |it| it.text_of(Slot::Property));
-            let reaction = if tables.recovering_methods.has(next) { Reaction::PassesOn } else { Reaction::Defaults };
+            let is_propagated = call.parent().is_some_and(|it| it.kind() == Kind::Propagate);
+            let reaction = if is_propagated || tables.recovering_methods.has(next) {
+                Reaction::PassesOn
+            } else {
+                Reaction::Defaults
+            };
             self.add_handler(call, &[receiver], reaction);
         }
     }

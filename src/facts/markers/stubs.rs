@@ -137,7 +137,7 @@ impl<'d> Scan<'d> {
         })
     }
 
-    /// Whether a statement returns an object that is made of constants, or only calls back.
+    /// Whether a statement returns or sends an object that is made of constants, or only calls back.
     fn is_canned(&self, statement: Node) -> bool {
         let is_returned = statement.kind() == Kind::Return;
         let call = if is_returned { statement.first() } else { Some(statement) }.filter(|it| it.kind() == Kind::Call);
@@ -147,9 +147,10 @@ impl<'d> Scan<'d> {
                 && !self.tables.blank_discards
                 && callee.starts_with(char::is_uppercase)
                 && !callee.contains('.');
+            let is_answer = self.tables.answering_calls.has(callee) && call.get(Slot::Argument).is_some();
             let calls_back = self.tables.callbacks.has(callee)
                 && statement.ancestors().nth(1).is_some_and(|it| it.kind() == Kind::Function && !it.name().is_empty());
-            (makes_object || calls_back) && call.all(Slot::Argument).all(|it| self.is_constant(it))
+            (makes_object || calls_back || is_answer) && call.all(Slot::Argument).all(|it| self.is_constant(it))
         })
     }
 

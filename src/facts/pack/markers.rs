@@ -47,6 +47,8 @@ pub struct MarkerTables {
     pub settling_methods: Names,
     /// Names of a function that is called to say that the work is done.
     pub callbacks: Names,
+    /// Calls that only wrap or send their argument as the answer.
+    pub answering_calls: Names,
     /// Functions that drop their argument.
     pub discarding_calls: Names,
     /// A condition or a pattern that tests for success.
