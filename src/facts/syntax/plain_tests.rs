@@ -107,10 +107,7 @@ fn has_plain_head(outline: &Outline, Statement { span, .. }: &Statement) -> bool
             || own.code.starts_with([')', ']'])
             || outline.starts_with(line, &starts.plain_test)
     };
-    let head = outline.lines[span.head].code;
-    // `Testprices` is no test.
-    let runs_on = head.split_once(" Test").is_some_and(|(_, rest)| rest.starts_with(char::is_lowercase));
-    (span.lines.start..=span.head).all(is_plain) && !starts.unplain.occur_in(head) && !runs_on
+    (span.lines.start..=span.head).all(is_plain) && !starts.unplain.occur_in(outline.lines[span.head].code)
 }
 
 /// Whether these lines show no sign of a mark on a test, or of a marker.
