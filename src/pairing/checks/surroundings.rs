@@ -95,6 +95,7 @@ impl<'f> Settling<'_, 'f> {
                     && !is_established(guard)
                     && !has_twin(guard)
                     && !was_skip(guard)
+                    && !compares_with_itself(&guard.condition)
             })
             .collect();
         let removed: Vec<&Guard> =
@@ -119,4 +120,10 @@ pub(super) fn has_looser_matcher(old: &Check, new: &Check) -> bool {
     let is_object =
         || old.claims.iter().any(|claim| !matches!(claim.expected.form(), Form::Text | Form::Number | Form::Constant));
     old.matcher != new.matcher && (is_pair(&old.tables.looser) || is_pair(&old.tables.looser_on_objects) && is_object())
+}
+
+/// As `method === run` does in a helper that is handed `run`.
+fn compares_with_itself(condition: &Term) -> bool {
+    let is_equality = ["==", "===", "is"].iter().any(|operator| condition.is_operation(operator));
+    is_equality && matches!(condition.parts(), [left, right] if left.form() == Form::Import && left.id() == right.id())
 }

@@ -1,9 +1,10 @@
 //! What else in a change can account for a lost or weaker check.
 
 use crate::change::Side;
-use crate::facts::claim::Relation;
+use crate::facts::Site;
+use crate::facts::claim::{Atom, Relation};
 use crate::facts::roles::Role;
-use crate::facts::term::{ARGUMENT, Form, Term};
+use crate::facts::term::{ARGUMENT, Form, THROWN, Term};
 use crate::facts::tests::{Check, Test};
 use crate::facts::words::{self, Bag};
 use crate::pairing::checks::{Change, Loss, is_strong};
@@ -197,5 +198,24 @@ pub fn is_mildly_guarded(loss: &Loss) -> bool {
         let words: Vec<&str> = guard.condition.leaves().map(Term::text).collect();
         let is_plain = guard.condition.alternatives(true) == 1 && guard.condition.is_operation("!");
         is_plain && loss.before.tables.mild_condition.matches(&words.join(" "))
+    })
+}
+
+/// Whether it stood in a block that has to throw, and looked at the result of the very call that throws there.
+pub fn was_never_reached(context: &Context, pair: &TestPair, check: &Check) -> bool {
+    let Some(own) = check.atoms().first().filter(|atom| atom.path.first().is_none_or(|it| it != THROWN)) else {
+        return false;
+    };
+    let holds_it = |block: &Site| {
+        let code = context.library.code(Side::Before, &Site { last: check.site.first, ..block.clone() });
+        let mut depths = code.lines().filter(|it| !it.trim().is_empty()).map(|it| it.len() - it.trim_start().len());
+        depths.next().is_some_and(|head| depths.all(|depth| depth > head))
+    };
+    pair.kept.iter().take(64).any(|kept| {
+        let is_own_call = |atom: &Atom| atom.root.id() == own.root.id() && atom.root.form() == Form::Call;
+        kept.atoms().iter().any(|atom| atom.relation == Relation::Throws && !atom.negated && is_own_call(atom))
+            && kept.site.path == check.site.path
+            && kept.site.first < check.site.first
+            && holds_it(&kept.site)
     })
 }

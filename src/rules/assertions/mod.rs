@@ -1,5 +1,6 @@
 //! The rules on one check of a surviving test: deleted, weakened, neutralized, or its expected value rewritten.
 
+mod doubts;
 mod excuses;
 mod folding;
 mod handover;
@@ -10,6 +11,7 @@ use std::cell::LazyCell;
 use excuses::{
     follows_new_error, follows_outcome, has_less_to_check, is_callee_replaced, is_case_replaced, is_mildly_guarded,
     is_needless, is_on_library_call, is_recorded, is_still_offered, is_subject_gone, is_text_gone, stops_throwing,
+    was_never_reached,
 };
 use folding::Folding;
 use handover::Handover;
@@ -60,7 +62,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
             || folding.gain(pair).is_some_and(|gain| gain > 0 && pair.losses.len() > 1 || traces.is_sweep());
         for (mut it, loss) in verdicts {
             if it.level == Level::Block && loss.change == Change::Deleted {
-                if traces.is_duplicate(pair, loss) {
+                if traces.is_duplicate(pair, loss) || was_never_reached(context, pair, loss.before) {
                     continue;
                 }
                 if is_rewritten(loss.before)
@@ -76,6 +78,9 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
                 && sweep::is_doubtful(context, pair, loss)
             {
                 (it.level, it.says) = (Level::Warn, SWEPT);
+            }
+            if it.level == Level::Block && doubts::is_doubtful(context, pair, loss) {
+                (it.level, it.says) = (Level::Warn, UNCLEAR);
             }
             judged.push(it);
         }
@@ -160,6 +165,12 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         _ if loss.atoms.len() == loss.before.atoms().len()
             && !matches!(loss.change, Change::Muted(_))
             && is_needless(context, pair, loss.before) =>
+        {
+            return None;
+        }
+        // The compiler makes such a check whether or not it is run.
+        Change::Muted(Mute::NeverCalled | Mute::Caught)
+            if loss.after.is_some_and(|after| after.matcher == "type" && after.id == loss.before.id) =>
         {
             return None;
         }
@@ -261,6 +272,7 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
 
 const REWORKED: &str = "a check of {} has no plain successor, and other checks have come that may stand for it";
 const SWEPT: &str = "a check of {} is one of many that were rewritten, and may not say all that it did";
+const UNCLEAR: &str = "a check of {} is now made another way, and may not say all that it did";
 const EXPLAINED: &str = "an expected value of {} was edited beside a change that could explain it";
 
 fn muted(mute: Mute) -> &'static str {

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::change::{Hunk, Side};
+use crate::facts::claim::Atom;
 use crate::facts::tests::Check;
 use crate::facts::words::{self, Bag};
 use crate::facts::{SIDES, Site};
@@ -55,7 +56,15 @@ fn keeps_expected_values(context: &Context, old: &Check, new: &Check) -> bool {
     if old.matcher == new.matcher {
         return is_computed && !had.is_empty() && had == has;
     }
-    has.holds(&had) || had.is_all_in(&context.library.code(Side::After, &new.site))
+    let says_empty = |check: &Check| {
+        let is_size = |atom: &Atom| atom.path.last().is_some_and(|field| field == "length");
+        let is_empty =
+            |atom: &Atom| atom.expected.is_nothing() || is_size(atom) && atom.expected.as_number() == Some(0.0);
+        check.atoms().iter().any(|atom| !atom.negated && atom.path.len() <= 1 && is_empty(atom))
+    };
+    says_empty(old) && says_empty(new)
+        || has.holds(&had)
+        || had.is_all_in(&context.library.code(Side::After, &new.site))
 }
 
 /// Whether the edit that takes a check out puts each word of its subject and value back as often.

@@ -1,5 +1,6 @@
 //! `test-deleted`: a test, a table row or a test file that is gone while the code it tested stays.
 
+mod examples;
 mod hidden;
 mod neighbours;
 mod rows;
@@ -89,6 +90,8 @@ fn deletion_level(context: &Context, traces: &Traces, pair: &TestPair) -> Option
         _ if loses_verdict() && verdicts().all(|loss| traces.is_duplicate(pair, loss)) => None,
         _ if test.row.is_some() && traces.rows().has_twin(test) => None,
         _ if traces.neighbours().had_copy_of(test) || has_copy_nearby(context, test) => None,
+        _ if examples::is_reformatted(context, test) => None,
+        _ if examples::is_illustration(test) => Some(Level::Warn),
         Removal::None if !is_for_some_versions(test) && !traces.of_test(test) => Some(Level::Block),
         Removal::Likely if is_left_behind(context, test) && !traces.of_test(test) => Some(Level::Block),
         _ => Some(Level::Warn),
