@@ -189,10 +189,14 @@ fn is_shadowed(context: &Context, before: &Test, after: &Test) -> bool {
         let is_double = |callee: &Term| after.checks.first().is_some_and(|check| is_double(callee, check));
         subjects(after).any(|callee| callee.written().is_some_and(|it| it.is(Form::Name, name)) && is_double(callee))
     };
+    let is_now_from_mocks = |old: &Term| {
+        let is_mock = |callee: &Term| callee.origin().is_some_and(|origin| origin.module.contains("__mocks__"));
+        !is_mock(old) && subjects(after).any(|callee| callee.text() == old.text() && is_mock(callee))
+    };
     subjects(before).any(|callee| {
         let name = Term::name(callee.text()).id();
         (after.helpers.contains(&name) && !before.helpers.contains(&name)
-            || callee.form() == Form::Import && is_now_double(callee.text()))
+            || callee.form() == Form::Import && (is_now_double(callee.text()) || is_now_from_mocks(callee)))
             && is_from_source(callee)
             && !context.edits.removes(&[&Term::name(callee.text())], None, before)
     })

@@ -29,6 +29,8 @@ pub enum View {
     Rounded {
         digits: Option<f64>,
     },
+    /// All of it, with a literal added or the like.
+    Shifted,
     Blurred,
 }
 
@@ -40,6 +42,7 @@ impl View {
             ("sorted", _) => Self::Sorted,
             ("distinct", _) => Self::Distinct,
             ("mapped", _) => Self::Mapped,
+            ("shifted", _) => Self::Shifted,
             ("keys", _) => Self::Keys,
             ("part", from) => Self::Part { is_prefix: from == Some("0") },
             ("rounded", digits) => Self::Rounded { digits: digits.unwrap_or("0").parse().ok() },
@@ -72,12 +75,20 @@ fn view_of<'t>(term: &'t Term, tables: &TestTables) -> Option<(&'t Term, String)
         _ => return None,
     };
     let (value, rest) = operands.split_first().filter(|(_, bounds)| kind != "part" || !bounds.is_empty())?;
+    if kind == "shifted" && (rest.is_empty() || !rest.iter().all(|by| by.is_plain_literal())) {
+        return None;
+    }
     if kind == "mapped" {
         return Some((value, format!("{VIEW}{kind} {}", fields_read_by(rest.first()?)?.join(" "))));
     }
     let spelled = |it: &&Term| if it.truth().is_some() { format!(" {}", it.text()) } else { format!(" #{}", it.id()) };
     let details: String = rest.iter().map(spelled).collect();
-    Some((value, if kind == "blurred" { format!("{VIEW}{name}{details}") } else { format!("{VIEW}{kind}{details}") }))
+    let field = match kind {
+        "blurred" => format!("{VIEW}{name}{details}"),
+        "shifted" => format!("{VIEW}{kind} {name}{details}"),
+        _ => format!("{VIEW}{kind}{details}"),
+    };
+    Some((value, field))
 }
 
 /// The way from a callback's argument to its result, if it only reads fields.
@@ -130,6 +141,17 @@ fn as_fields(term: &Term, tables: &TestTables, depth: usize) -> Option<Term> {
     let further = |owner: &Term| (depth < MAX_DEPTH).then(|| as_fields(owner, tables, depth + 1)).flatten();
     if term.form() == Form::Member {
         return Some(Term::new(Form::Member, term.text(), vec![further(&term.parts()[0])?]));
+    }
+    // `[...list]` is a copy, and `[...list, 1]` is the list with something added.
+    if let (Form::List, [spread, added @ ..]) = (term.form(), term.parts())
+        && let [list] = spread.parts()
+        && spread.is_spread()
+        && term.written().is_none()
+        && added.iter().all(Term::is_plain_literal)
+    {
+        let list = further(list).unwrap_or_else(|| list.clone());
+        let field = || format!("{VIEW}shifted #{}", Term::list(added.to_vec()).id());
+        return Some(if added.is_empty() { list } else { Term::new(Form::Member, &field(), vec![list]) });
     }
     // With a literal for its operand, the function itself is what is tested.
     let (value, field) = view_of(term, tables).filter(|(value, _)| !value.is_literal())?;

@@ -16,6 +16,8 @@ pub enum Effect {
     Hook,
     /// Makes a function something other than a test, whatever its name.
     Fixture,
+    /// Names the fixtures that a test runs with.
+    Uses,
     Skip,
     /// Skips when its first argument holds, or always if that is no condition.
     SkipIf,
@@ -247,6 +249,17 @@ pub struct TestTables {
     /// Matchers that wait, and so must be awaited, in files that `waiting_files` matches.
     pub waiting_matchers: Names,
     pub waiting_files: Pattern,
+    /// Queries that wait, and so must be awaited, by dotted name.
+    pub waiting_queries: Names,
+    /// Options of a query or a matcher that let more pass: as `key:value`, and those that do so as they grow.
+    pub lenient_options: Names,
+    pub tolerances: Names,
+    /// Methods that make a query find something else as well.
+    pub alternatives: Names,
+    /// Calls that put their arguments into their receiver, or into the first of them.
+    pub writers: Names,
+    /// Calls and fields that decide what a page shows.
+    pub page_writers: Names,
     /// Error types that cover nearly every error.
     pub general_errors: Names,
     /// Narrower ones, with the types that each covers.

@@ -85,7 +85,9 @@ impl Walker<'_> {
                 ["skip", "todo"].iter().any(|key| options.field(key).and_then(Term::truth) == Some(true))
             };
             self.mute_uncalled(&claims, node);
+            let always_passes = self.idle_matchers.iter().any(|idle| idle == name.trim_end_matches('!'));
             let check = self.record(claims, &dotted, node);
+            check.mute = check.mute.or(always_passes.then_some(Mute::Tautology));
             check.is_pending = must_be_awaited;
             if given.get(2..).is_some_and(|rest| rest.iter().any(is_excused)) {
                 check.mute = Some(Mute::Discarded);
@@ -186,12 +188,11 @@ impl Walker<'_> {
         } else if self.tables.throwing.has(name) {
             let receiver = callee.inner().filter(|_| self.tables.projections.of(&format!(".{name}")).is_some());
             self.implicit_check(receiver.unwrap_or(result), node);
-            self.run
-                .test
-                .checks
-                .last_mut()
-                .into_iter()
-                .for_each(|check| check.is_implicit = !is_statement || receiver.is_some());
+            if let Some(check) = self.run.test.checks.last_mut() {
+                check.is_implicit = !is_statement || receiver.is_some();
+                check.is_pending = node.parent().is_some_and(|holder| holder.kind() == Kind::Block)
+                    && self.tables.waiting_queries.has(&format!("{owner}.{name}"));
+            }
         } else if is_statement
             && callee.dotted().is_some_and(|name| self.tables.predicates.of(&name).is_some())
             && !self.effects_of(callee).contains(&Effect::Extract)

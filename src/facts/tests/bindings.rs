@@ -216,6 +216,9 @@ impl Walker<'_> {
         self.run.test.bound.push(value.id());
         self.run.test.names.push(Term::name(name).id());
         self.marks_variable(target, &value);
+        if value.is_nothing() {
+            self.unbind_tests(name, target);
+        }
         // Which assignment of a flag ran last is not known without running the code.
         let is_fallback = || {
             let is_conditional = self.run.handling.is_some() || !self.run.guards.is_empty();
@@ -259,6 +262,8 @@ impl Walker<'_> {
             if !self.scopes.assign(&own(key), local.clone()) {
                 self.scopes.declare_in(shared, &own(key), local);
             }
+        } else if self.tables.asserts.of(key).is_some() && self.tables.assert_objects.has(&dotted) {
+            self.note_idle_assert(key, &value);
         } else if self.tables.export_objects.has(&dotted) {
             self.scopes.declare(key, value);
         } else if self.tables.export_objects.has(&format!("{dotted}.{key}")) {

@@ -35,6 +35,24 @@ impl Walker<'_> {
         }
     }
 
+    /// Where a runner finds tests by their names, it misses a function or a class whose name is taken away.
+    pub fn unbind_tests(&mut self, name: &str, node: Node) {
+        let is_collectable = self.tables.test_functions.has(name) || self.tables.test_classes.has(name);
+        let is_certain = !self.run.is_test && self.run.guards.is_empty() && self.stack.is_empty();
+        if !is_collectable
+            || !is_certain
+            || !node.document.pack().syntax().indented_blocks
+            || self.scopes.get(name).is_none()
+        {
+            return;
+        }
+        for test in &mut self.declared {
+            let suite = &self.suites[test.suite];
+            test.marks.is_uncollected |= test.suite == self.suite && test.title == name
+                || suite.parent == Some(self.suite) && suite.title.last().is_some_and(|title| title == name);
+        }
+    }
+
     /// Whether a class may be the base of another, in a part of its file that need not be parsed.
     pub fn is_named_again(&self, class: Node) -> bool {
         let is_in = |text: &str| text.matches(class.name()).nth(1).is_some();

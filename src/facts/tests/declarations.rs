@@ -51,6 +51,9 @@ impl Walker<'_> {
         match node.kind() {
             Kind::Function => self.declared_function(node),
             Kind::Class if self.in_test_code => {
+                if node.all(Slot::Base).all(|base| base.text() != node.name()) {
+                    self.unbind_tests(node.name(), node);
+                }
                 let class = self.class(node);
                 if self.run.is_test {
                     // A class that a test defines is one of its inputs.

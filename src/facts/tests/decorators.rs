@@ -49,6 +49,7 @@ impl Walker<'_> {
                         let row = Row { value: Term::list(arguments.clone()), site: decorator.site() };
                         listed.push(Case { cells: arguments.clone(), marks: Marks::default(), row: Some(row) });
                     }
+                    Effect::Uses => declaration.marks.fixtures.extend_from_slice(&arguments),
                     Effect::Patch => declaration.marks.mocks.extend(self.patch(&arguments, *decorator)),
                     _ => self.apply(*effect, &arguments, &decorator.site(), &mut declaration),
                 }

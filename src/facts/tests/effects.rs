@@ -51,6 +51,7 @@ impl Walker<'_> {
                 let is_there = Term::operation("!=", vec![receiver?.clone(), Term::constant("null")]);
                 Some(Term::operation("&&", vec![is_there, answer]))
             }
+            Effect::Count if arguments.first().and_then(Term::as_number) == Some(0.0) => None,
             Effect::Count => {
                 self.run.is_counted = true;
                 self.implicit_check(callee, node);

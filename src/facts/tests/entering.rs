@@ -36,6 +36,20 @@ impl Walker<'_> {
         {
             self.run.test.helpers.push(callee.id());
         }
+        // A function of another file that imports nothing cannot call on to the code under test.
+        if callee.form() == Form::Import
+            && let Some(Closure::Function { place, .. }) = self.closure(&target)
+            && !self.tables.has_variants
+            && place
+                .node()
+                .document
+                .root()
+                .children()
+                .take(8)
+                .all(|it| matches!(it.kind(), Kind::Function | Kind::Export))
+        {
+            self.run.test.helpers.push(callee.id());
+        }
         let written = Term::call(callee.written().unwrap_or(callee).clone(), arguments);
         let result = match self.closure(&target)?.clone() {
             Closure::Object { scope, .. } => {

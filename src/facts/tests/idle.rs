@@ -85,6 +85,25 @@ impl Walker<'_> {
         }
     }
 
+    /// The same for a macro that takes the name of a check, and has no way to fail.
+    pub fn note_idle_macros(&mut self) {
+        let Some(head) = &self.tables.macro_definition else { return };
+        for (start, _) in self.document.text.match_indices(head.as_str()) {
+            let Some(definition) = self.document.node_from(start) else { continue };
+            let rest = definition.text().strip_prefix(head.as_str()).unwrap_or("");
+            let calls_on = ["!", "unwrap", "expect"].iter().any(|word| rest.replace("println!", "").contains(word));
+            self.idle_matchers.extend(words::of(rest).next().filter(|_| !calls_on).map(str::to_owned));
+        }
+    }
+
+    /// The same for an empty function that is put in the place of an assertion.
+    pub fn note_idle_assert(&mut self, name: &str, value: &Term) {
+        let Some(Closure::Function { place, .. }) = self.closure(value) else { return };
+        if place.node().get(Slot::Body).is_some_and(|body| body.kind() == Kind::Block && body.first().is_none()) {
+            self.idle_matchers.push(name.to_owned());
+        }
+    }
+
     /// A listener for the test's failure that does not throw it again lets the test pass.
     pub fn failure_listener(&mut self, arguments: &[Term]) -> Option<Term> {
         let [event, listener] = arguments else { return None };

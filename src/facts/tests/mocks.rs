@@ -20,7 +20,14 @@ impl Walker<'_> {
                 let is_spy = |link: &&Term| {
                     link.form() == Form::Call && self.effects_of(&link.parts()[0]).contains(&Effect::Spy)
                 };
-                callee.chain().find(is_spy).and_then(|spy| self.patch(spy.arguments(), node))
+                // An import can be told what to return once its module is spied on.
+                let imported = callee.inner().filter(|function| function.form() == Form::Import).map(|function| Mock {
+                    site: node.site(),
+                    files: Vec::new(),
+                    owner: String::new(),
+                    names: vec![function.text().to_owned()],
+                });
+                callee.chain().find(is_spy).and_then(|spy| self.patch(spy.arguments(), node)).or(imported)
             }
             Effect::Unfake => {
                 self.current_marks().mocks.retain(|mock| mock.site.offset != node.site().offset);

@@ -111,6 +111,8 @@ pub struct Marks {
     pub focus: Option<Site>,
     pub limits: Vec<Limit>,
     pub mocks: Vec<Mock>,
+    /// The fixtures that it runs with, beside those that its parameters name.
+    pub fixtures: Vec<Term>,
     /// The test passes only if its body fails, with these details.
     pub expects_failure: Option<(Site, Vec<Term>)>,
     /// Whether the runner would never find it.
@@ -168,6 +170,8 @@ pub struct Check {
     /// Equal for the same claims about subjects that are written alike.
     pub spelling: u64,
     pub matcher: String,
+    /// The options of a matcher, which are no part of its claims.
+    pub options: Option<Term>,
     pub site: Site,
     /// It runs only when all of these hold.
     pub guards: Vec<Guard>,

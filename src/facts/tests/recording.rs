@@ -206,6 +206,7 @@ impl Walker<'_> {
             id: hash(Term::id),
             spelling: hash(Term::spelling),
             matcher: matcher.to_owned(),
+            options: None,
             site,
             guards,
             mute: mute.filter(|_| !is_static),

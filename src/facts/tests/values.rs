@@ -119,6 +119,9 @@ impl Walker<'_> {
         if let Some(selection) = self.selection(node) {
             return selection;
         }
+        for name in node.text().strip_prefix("del ").into_iter().flat_map(|names| names.split(',')) {
+            self.unbind_tests(name.trim(), node);
+        }
         let part = |child: Node| {
             let value = if child.slot() == Slot::Name && node.kind() != Kind::Other {
                 Term::name(child.text())

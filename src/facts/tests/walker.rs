@@ -186,6 +186,7 @@ impl<'a> Walker<'a> {
     pub fn walk(mut self, is_touched: &dyn Fn(&Site) -> bool) -> Vec<Test> {
         let root = self.document.root();
         self.file_marks(root);
+        self.note_idle_macros();
         self.module(root);
         self.shared_suites();
         self.close_suite(0);
@@ -249,6 +250,7 @@ impl<'a> Walker<'a> {
         let test = Test { title, site: declared.site, row, marks: declared.marks, surroundings, ..Test::default() };
         self.isolated(Run { test, is_test: true, in_hook: true, ..Run::default() }, |walker| {
             hooks.iter().for_each(|hook| _ = walker.enter_test(hook, &[]));
+            walker.run.test.marks.fixtures.clone().iter().for_each(|name| walker.request_fixture(name.text()));
             walker.run.in_hook = false;
             walker.run.mute = walker.run.mute.or(walker.run.test.marks.is_caught.then_some(Mute::Caught));
             walker.run.test.hook_actions = walker.run.test.actions.len();
@@ -299,6 +301,7 @@ impl Marks {
         self.skips.extend_from_slice(&outer.skips);
         self.limits.extend_from_slice(&outer.limits);
         self.mocks.extend_from_slice(&outer.mocks);
+        self.fixtures.extend_from_slice(&outer.fixtures);
         self.focus = self.focus.take().or_else(|| outer.focus.clone());
         self.is_uncollected |= outer.is_uncollected;
         self.is_caught |= outer.is_caught;

@@ -32,6 +32,11 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Option<Change> {
         let is_mapped = views(new).all(|view| View::of(view) == Some(View::Mapped));
         return Some(if is_mapped { as_plain() } else { Change::Input });
     }
+    // To expect the same of `x - 1` is to expect another value of `x`.
+    if is_blurred && views(new).any(|view| View::of(view) == Some(View::Shifted) && !views(old).any(|it| it == view)) {
+        let is_same = is_exact && is_on_root(new) && news_plain.iter().any(|new| implies(new, &old_plain));
+        return Some(if is_same { Change::Rewritten } else { Change::Input });
+    }
     let digits = |atom: &Atom| {
         views(atom).find_map(|view| if let Some(View::Rounded { digits }) = View::of(view) { digits } else { None })
     };
