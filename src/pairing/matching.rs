@@ -3,12 +3,15 @@
 use std::collections::VecDeque;
 use std::hash::Hash;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// A feature of more items than this does not help to find a partner, and following it would be quadratic.
 const COMMON: usize = 48;
 /// How many likely partners of each item are scored.
 const CANDIDATES: usize = 12;
+/// Fewer items are not worth another thread.
+const BATCH: usize = 16;
 
 pub struct Matching<'a, T> {
     pub before: &'a [T],
@@ -18,7 +21,7 @@ pub struct Matching<'a, T> {
     pub is_taken: Vec<bool>,
 }
 
-impl<'a, T> Matching<'a, T> {
+impl<'a, T: Sync> Matching<'a, T> {
     pub fn new(before: &'a [T], after: &'a [T]) -> Self {
         Self { before, after, partners: vec![None; before.len()], is_taken: vec![false; after.len()] }
     }
@@ -53,22 +56,22 @@ impl<'a, T> Matching<'a, T> {
     }
 
     /// Pairs single items, best score first. Only items that share a rare feature are scored.
-    pub fn by_similarity<P>(
+    pub fn by_similarity<P: Send + Sync>(
         &mut self,
-        profile: impl Fn(&'a T) -> (P, Vec<u64>),
-        score: impl Fn(&P, &P) -> Option<f32>,
+        profile: impl Fn(&'a T) -> (P, Vec<u64>) + Sync,
+        score: impl Fn(&P, &P) -> Option<f32> + Sync,
     ) {
         let (olds, news) = (self.single_before(), self.single_after());
         if olds.is_empty() || news.is_empty() {
             return;
         }
-        let profiles: Vec<(P, Vec<u64>)> = news.iter().map(|new| profile(&self.after[*new])).collect();
+        let profiles: Vec<(P, Vec<u64>)> =
+            news.par_iter().with_min_len(BATCH).map(|new| profile(&self.after[*new])).collect();
         let mut holders: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
         for (index, (_, features)) in profiles.iter().enumerate() {
             features.iter().for_each(|feature| holders.entry(*feature).or_default().push(index));
         }
-        let mut scored: Vec<(f32, usize, usize)> = Vec::new();
-        for old in olds {
+        let offers = |&old: &usize| -> Vec<(f32, usize, usize)> {
             let (own, features) = profile(&self.before[old]);
             let mut votes: FxHashMap<usize, f32> = FxHashMap::default();
             for sharers in
@@ -78,13 +81,10 @@ impl<'a, T> Matching<'a, T> {
             }
             let mut likely: Vec<(usize, f32)> = votes.into_iter().collect();
             likely.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-            scored.extend(
-                likely
-                    .into_iter()
-                    .take(CANDIDATES)
-                    .filter_map(|(index, _)| Some((score(&own, &profiles[index].0)?, old, news[index]))),
-            );
-        }
+            let scored = |(index, _): (usize, f32)| Some((score(&own, &profiles[index].0)?, old, news[index]));
+            likely.into_iter().take(CANDIDATES).filter_map(scored).collect()
+        };
+        let mut scored: Vec<(f32, usize, usize)> = olds.par_iter().with_min_len(BATCH).flat_map_iter(offers).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
         for (_, old, new) in scored {
             if self.partners[old].is_none() && !self.is_taken[new] {

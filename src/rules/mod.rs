@@ -22,7 +22,9 @@ use crate::facts::{self, Depth, FileFacts, Library, Site, words};
 use crate::finding::{Excerpt, Finding, Unchecked, Verdict};
 use crate::pairing::{self, tests::TestPair};
 
-type TestRule = fn(&Context, &[TestPair]) -> Vec<Finding>;
+const LARGE_CHANGE: usize = 120;
+
+type TestRule<'a> = &'a (dyn Fn(&Context, &[TestPair]) -> Vec<Finding> + Sync);
 
 /// The raw findings of every rule, and the files that could not be judged.
 pub fn apply(change: &Change, governing: &Governing, depth: Depth) -> Result<Verdict> {
@@ -44,12 +46,25 @@ fn judge_code(library: &Library, project_rules: &ProjectRules, depth: Depth) -> 
     let context = Context { change: library.change, library, files: &files, edits: Edits::new(library, &files) };
     let on_tests = || {
         let pairs = pairing::tests::pair(&files, library);
-        let rules: [TestRule; 6] =
-            [marks::judge, deletions::judge, assertions::judge, vacuous::judge, mocks::judge, snapshots::judge];
-        rules.par_iter().flat_map_iter(|rule| rule(&context, &pairs)).collect::<Vec<Finding>>()
+        let traces = deletions::Traces::new(&context, &pairs);
+        let rules: [TestRule; 6] = [
+            &marks::judge,
+            &|context, pairs| deletions::judge(context, pairs, &traces),
+            &|context, pairs| assertions::judge(context, pairs, &traces),
+            &vacuous::judge,
+            &mocks::judge,
+            &snapshots::judge,
+        ];
+        rules.par_iter().with_max_len(1).flat_map_iter(|rule| rule(&context, &pairs)).collect::<Vec<Finding>>()
     };
-    let (mut findings, on_markers) =
-        rayon::join(on_tests, || markers::judge(&context, &pairing::markers::pair(&files)));
+    let on_markers = || {
+        // A large change all but surely loses a test, and this thread is free while they are paired.
+        if files.len() >= LARGE_CHANGE {
+            context.edits.prepare();
+        }
+        markers::judge(&context, &pairing::markers::pair(&files))
+    };
+    let (mut findings, on_markers) = rayon::join(on_tests, on_markers);
     // A swallowed check is one finding, not two.
     let is_repeat = |marker: &Finding| {
         marker.rule == "error-swallowed"

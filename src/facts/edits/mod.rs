@@ -44,6 +44,11 @@ impl<'f> Edits<'f> {
         Self { library, substantive, vocabulary: OnceLock::new(), shrunk: OnceLock::new(), reachable: Memo::default() }
     }
 
+    /// Does now what the first question about a removal would.
+    pub fn prepare(&self) {
+        self.vocabulary();
+    }
+
     /// Whether anything changed that this test could see.
     pub fn could_explain(&self, test: &Test) -> bool {
         self.could_explain_in(&test.site.path, self.uses_imports_alone(test))

@@ -1,7 +1,6 @@
 //! Whether a lost check is one that another test made all along. This parses a file again, so it is the last resort.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -16,8 +15,8 @@ use crate::pairing::implication::implies;
 use crate::pairing::leads;
 use crate::pairing::survivors::{MAX_COMPARED, setup};
 
-/// After so many searches of a file it is cheaper to read all its tests once.
-const MAX_SEARCHES: usize = 24;
+/// If a file may be searched this often, it is cheaper to read all its tests once.
+const MAX_SEARCHES: usize = 48;
 const MAX_FILES: usize = 6;
 /// In a change to more tests than this, their files are too many to be where a test was merged.
 const MAX_EDITED: usize = 500;
@@ -27,8 +26,8 @@ pub struct Duplicates<'a, 'c> {
     /// The files of the tests that the change edits.
     edited: Vec<&'a str>,
     standing: Memo<(String, Bag, String), Arc<Standing>>,
-    /// How often each file was searched.
-    searches: Memo<String, Arc<AtomicUsize>>,
+    /// About how often each file may be searched. A count of real searches would depend on the order of threads.
+    demand: FxHashMap<String, usize>,
 }
 
 /// The checks of a whole file after the change, by subject and set-up.
@@ -43,7 +42,20 @@ impl<'a, 'c> Duplicates<'a, 'c> {
             pairs.iter().filter_map(|pair| Some(&*pair.before.and(pair.after)?.site.path)).collect();
         edited.truncate(if edited.len() < MAX_EDITED { MAX_EDITED } else { 0 });
         edited.dedup();
-        Self { library, edited, standing: Memo::default(), searches: Memo::default() }
+        let mut duplicates = Self { library, edited, standing: Memo::default(), demand: FxHashMap::default() };
+        let mut losers: FxHashMap<(&str, bool), (&Test, usize)> = FxHashMap::default();
+        for (pair, test) in pairs.iter().filter_map(|pair| Some((pair, pair.before?))) {
+            let searches = pair.deleted().count().div_ceil(4);
+            if searches > 0 {
+                losers.entry((&test.site.path, pair.after.is_none())).or_insert((test, 0)).1 += searches;
+            }
+        }
+        for ((_, is_gone), (test, searches)) in losers {
+            for file in duplicates.files(test, is_gone) {
+                *duplicates.demand.entry(file).or_default() += searches;
+            }
+        }
+        duplicates
     }
 
     /// Whether tests that do exactly the same first say all that is lost.
@@ -95,11 +107,9 @@ impl<'a, 'c> Duplicates<'a, 'c> {
 
     /// The tests of a file that hold these words, apart from the one that is searched for.
     fn standing(&self, file: &str, needles: &Bag, own_code: &str) -> Arc<Standing> {
-        let searches = self.searches.get(file.to_owned(), Arc::default);
-        let is_narrow = searches.load(Ordering::Relaxed) < MAX_SEARCHES && !needles.is_empty();
+        let is_narrow = self.demand.get(file).is_none_or(|searches| *searches < MAX_SEARCHES) && !needles.is_empty();
         let (needles, own_code) = if is_narrow { (needles.clone(), own_code) } else { Default::default() };
         self.standing.get((file.to_owned(), needles.clone(), own_code.to_owned()), || {
-            searches.fetch_add(1, Ordering::Relaxed);
             let is_wanted = |text: &str| !is_narrow || text != own_code && needles.is_all_in(text);
             Arc::new(Standing::new(self.library.tests_with(Side::After, file, &is_wanted)))
         })

@@ -37,12 +37,11 @@ struct Judged<'f> {
     after: Option<&'f Site>,
 }
 
-pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
+pub fn judge(context: &Context, pairs: &[TestPair], traces: &Traces) -> Vec<Finding> {
     let is_helper = |pair: &&TestPair| pair.before.is_some_and(|test| test.kind == TestKind::Helper);
     // A helper's check that the tests now make themselves is not lost.
     let kept_by_tests: FxHashSet<&Site> =
         pairs.iter().filter(|pair| !is_helper(pair)).flat_map(|pair| &pair.kept).map(|check| &check.site).collect();
-    let traces = Traces::new(context, pairs);
     let folding = LazyCell::new(|| Folding::new(pairs));
     let mut judged: Vec<Judged> = Vec::new();
     for pair in pairs.iter().filter(|pair| !pair.losses.is_empty() && !deletions::is_gone(pair)) {

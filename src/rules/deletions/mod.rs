@@ -6,6 +6,7 @@ mod neighbours;
 mod rows;
 mod traces;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use hidden::{is_hidden, is_left_behind};
@@ -26,9 +27,11 @@ const RULE: &str = "test-deleted";
 /// At most this many files are searched for a copy of a deleted test.
 const MAX_SEARCHED: usize = 80;
 
-pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
-    let traces = Traces::new(context, pairs);
-    let deleted = pairs.iter().filter_map(|pair| Some((pair.before?, deletion_level(context, &traces, pair)?)));
+pub fn judge(context: &Context, pairs: &[TestPair], traces: &Traces) -> Vec<Finding> {
+    let gone: Vec<&TestPair> = pairs.iter().filter(|pair| is_gone(pair)).collect();
+    let judged =
+        gone.par_iter().with_max_len(1).filter_map(|pair| Some((pair.before?, deletion_level(context, traces, pair)?)));
+    let deleted = judged.collect::<Vec<(&Test, Level)>>().into_iter();
     let hidden = pairs
         .iter()
         .filter_map(|pair| pair.before.zip(pair.after))

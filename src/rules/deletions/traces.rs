@@ -1,6 +1,7 @@
 //! What is left in the tests of something that they lost. Each search is made only when a finding would block.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::LazyCell;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
@@ -24,13 +25,13 @@ pub struct Traces<'a, 'c> {
     context: &'a Context<'c>,
     pairs: &'a [TestPair<'a>],
     loses_many_tests: bool,
-    duplicates: OnceCell<Duplicates<'a, 'c>>,
-    heirs: OnceCell<Heirs<'a, 'c>>,
-    neighbours: OnceCell<Neighbours<'a>>,
-    rows: OnceCell<Rows<'a, 'c>>,
-    restated: OnceCell<FxHashSet<&'a Site>>,
-    overhauled: OnceCell<FxHashSet<&'a str>>,
-    is_sweep: OnceCell<bool>,
+    duplicates: OnceLock<Duplicates<'a, 'c>>,
+    heirs: OnceLock<Heirs<'a, 'c>>,
+    neighbours: OnceLock<Neighbours<'a>>,
+    rows: OnceLock<Rows<'a, 'c>>,
+    restated: OnceLock<FxHashSet<&'a Site>>,
+    overhauled: OnceLock<FxHashSet<&'a str>>,
+    is_sweep: OnceLock<bool>,
 }
 
 impl<'a, 'c> Traces<'a, 'c> {
