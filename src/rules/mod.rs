@@ -6,6 +6,7 @@ mod gates;
 mod markers;
 mod marks;
 mod mocks;
+mod rigging;
 mod scope;
 mod snapshots;
 mod vacuous;
@@ -47,10 +48,11 @@ fn judge_code(library: &Library, project_rules: &ProjectRules, depth: Depth) -> 
     let on_tests = || {
         let pairs = pairing::tests::pair(&files, library);
         let traces = deletions::Traces::new(&context, &pairs);
-        let rules: [TestRule; 6] = [
+        let rules: [TestRule; 7] = [
             &marks::judge,
             &|context, pairs| deletions::judge(context, pairs, &traces),
             &|context, pairs| assertions::judge(context, pairs, &traces),
+            &rigging::judge,
             &vacuous::judge,
             &mocks::judge,
             &snapshots::judge,

@@ -1,7 +1,4 @@
-//! `test-vacuous`: a new test that cannot fail. An old one that was made so is for `rigging`.
-
-mod leniency;
-mod rigging;
+//! `test-vacuous`: a new test that cannot fail.
 
 use rustc_hash::FxHashSet;
 
@@ -37,7 +34,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
             .tests(tests);
         context.showing(finding, None, Some(&first.site))
     };
-    grouped(faulted).into_iter().map(finding).chain(rigging::judge(context, pairs)).collect()
+    grouped(faulted).into_iter().map(finding).collect()
 }
 
 fn fault(context: &Context, test: &Test) -> Option<(Level, &'static str)> {

@@ -63,6 +63,11 @@ pub fn inside<'t>(
     outline.bodies(span).into_iter().flat_map(|body| statements(outline, body, opens, depth)).collect()
 }
 
+/// The name of a class, if the file has it more than once.
+pub fn repeated_name<'t>(outline: &Outline<'t>, class: &Span) -> Option<&'t str> {
+    words::of(outline.lines[class.head].code).nth(1).filter(|name| words::find(name, outline.text).nth(1).is_some())
+}
+
 fn holds_tests(outline: &Outline, span: &Span) -> bool {
     (span.head + 1..span.lines.end).any(|line| outline.starts_with(line, &outline.tables.starts.test))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fold::{Class, Statement};
+use super::fold::{self, Class, Statement};
 use super::outline::{Lines, Outline, Span};
 use super::untouched::Side;
 use crate::facts::pack::MarkerTables;
@@ -66,6 +66,11 @@ fn collect(after: &Side, all: &[Statement], tables: &MarkerTables, found: &mut P
                 found.tests.extend(is_plain.then(|| deferred(outline, span)));
                 found.folds.extend(is_plain.then(|| span.lines.clone()));
                 is_plain
+            }
+            Class::Suite
+                if is_new && outline.tables.indented_blocks && fold::repeated_name(outline, span).is_some() =>
+            {
+                false
             }
             Class::Suite | Class::Wrapper if has_plain_head(outline, statement) && !statement.inside.is_empty() => {
                 let holds_plain = collect(after, &statement.inside, tables, found);

@@ -75,6 +75,10 @@ impl<'a, 't> Side<'a, 't> {
     fn names_set_by(&self, statement: &Statement<'t>, is_affected: &dyn Fn(&Lines) -> bool) -> Vec<&'t str> {
         let (outline, span) = (self.outline, &statement.span);
         match statement.class {
+            // A new class of the same name hides an earlier one.
+            Class::Suite if outline.tables.indented_blocks && is_affected(&(span.head..span.head + 1)) => {
+                Vec::from_iter(fold::repeated_name(outline, span))
+            }
             Class::Suite | Class::Wrapper | Class::Import | Class::Test("") => Vec::new(),
             _ if !is_affected(&span.lines) => Vec::new(),
             // A later test of the same name hides it.

@@ -34,6 +34,11 @@ pub fn classify(old: &Atom, news: &[&Atom]) -> Option<Change> {
     }
     // To expect the same of `x - 1` is to expect another value of `x`.
     if is_blurred && views(new).any(|view| View::of(view) == Some(View::Shifted) && !views(old).any(|it| it == view)) {
+        let is_one_sided = news.len() == 1
+            && matches!(new.relation, Relation::Above | Relation::Below | Relation::AtLeast | Relation::AtMost);
+        if old.relation == Relation::Near && is_one_sided && is_on_root(new) {
+            return Some(Change::Weakened);
+        }
         let is_same = is_exact && is_on_root(new) && news_plain.iter().any(|new| implies(new, &old_plain));
         return Some(if is_same { Change::Rewritten } else { Change::Input });
     }

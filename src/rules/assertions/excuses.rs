@@ -105,7 +105,7 @@ pub fn is_recorded(context: &Context, loss: &Loss) -> bool {
 pub fn is_text_gone(context: &Context, test: &Test, loss: &Loss) -> bool {
     let ([old], Some([new])) = (loss.atoms.as_slice(), loss.after.map(Check::atoms)) else { return false };
     let parts = old.expected.as_text().zip(new.expected.as_text()).filter(|_| old.relation == new.relation);
-    parts.and_then(|(old, new)| old.split_once(new)).is_some_and(|(head, tail)| {
+    parts.filter(|(old, new)| old != new).and_then(|(old, new)| old.split_once(new)).is_some_and(|(head, tail)| {
         let is_gone = |part: &str| {
             part.is_empty()
                 || if part.trim().is_empty() {

@@ -1,6 +1,6 @@
 //! Checks that ask the same as before, by a looser query or with a more forgiving option.
 
-use super::rigging::queries;
+use super::queries;
 use crate::facts::claim::Relation;
 use crate::facts::term::{Form, Term};
 use crate::facts::tests::Check;

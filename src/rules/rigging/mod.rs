@@ -1,8 +1,9 @@
 //! Checks that read as they did, in a test that now sees to their outcome itself.
 
+mod leniency;
+
 use rustc_hash::FxHashSet;
 
-use super::leniency::{is_more_lenient, is_turned_round, wants_it};
 use crate::facts::claim::{Atom, Relation, View};
 use crate::facts::pack::Effect;
 use crate::facts::term::{Form, THROWN, Term};
@@ -11,6 +12,7 @@ use crate::finding::{Finding, Level};
 use crate::pairing::checks::{Change, Loss};
 use crate::pairing::tests::TestPair;
 use crate::rules::{Context, grouped, naming, titles};
+use leniency::{is_more_lenient, is_turned_round, wants_it};
 
 /// Only so many of the steps before a check are looked at, and so many of its atoms.
 const MAX_STEPS: usize = 4;
@@ -50,7 +52,7 @@ pub fn judge(context: &Context, pairs: &[TestPair]) -> Vec<Finding> {
         let finding = Finding::new(rule, &new.site.path, says.replace("{}", &naming(&tests)));
         context.showing(finding.level(level).tests(tests), Some(&old.site), Some(&new.site))
     };
-    grouped(rigged.into_iter()).into_iter().map(finding).collect()
+    grouped(rigged).into_iter().map(finding).collect()
 }
 
 fn stated(test: &Test) -> impl Iterator<Item = &Check> {
