@@ -161,6 +161,7 @@ impl Walker<'_> {
                         Some(default) => self.value(default),
                         None => self.member(&value, &name),
                     };
+                    let field = if self.is_handed_runner(&name, &field) { Term::name(&name) } else { field };
                     // A flag among a helper's options decides as much as one that is an argument of its own.
                     let is_flag =
                         binding == Binding::Declare && field.form() == Form::Constant && field.written().is_none();

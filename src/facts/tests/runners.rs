@@ -6,7 +6,7 @@ use super::{Excuse, Marks, Row, Skip, Test};
 use crate::facts::Site;
 use crate::facts::pack::Effect;
 use crate::facts::syntax::{Kind, Node, Slot};
-use crate::facts::term::{CONTEXT, Form, Term};
+use crate::facts::term::{ARGUMENT, CONTEXT, Form, Term};
 
 /// What a callee such as `it.skip.each(rows)` declares.
 #[derive(Clone)]
@@ -72,7 +72,12 @@ impl Walker<'_> {
         }
         let takes_arguments =
             callee.form() == Form::Member && self.tables.modifiers.of(callee.text()).iter().any(takes_arguments);
-        if takes_arguments && !(has_title && body.is_some() && is_outermost) || self.run.is_test && body.is_none() {
+        // A wrapper that only hands its arguments on declares nothing until it is called.
+        let only_forwards = self.run.callbacks > 0 && matches!(arguments, [only] if only.is_spread());
+        if only_forwards
+            || takes_arguments && !(has_title && body.is_some() && is_outermost)
+            || self.run.is_test && body.is_none()
+        {
             return false;
         }
         let Some(mut declaration) = self.runner(callee, &site, looks_like_test, 0) else { return false };
@@ -189,6 +194,17 @@ impl Walker<'_> {
         };
         modifiers.iter().for_each(|effect| self.apply(*effect, arguments, site, &mut declaration));
         Some(declaration)
+    }
+
+    /// Whether a field that a suite is handed, as in `(target, { it }) =>`, is a runner that cannot be followed.
+    pub fn is_handed_runner(&self, name: &str, value: &Term) -> bool {
+        let is_opaque = value.inner().is_some_and(|inner| match value.form() {
+            Form::Member => inner.is_operation(ARGUMENT),
+            _ => self.tables.modifiers.of(inner.text()).is_empty(),
+        });
+        !self.run.is_test
+            && is_opaque
+            && (self.tables.calls.of(name).first().is_some_and(is_declaring) || self.tables.expect.has(name))
     }
 
     fn declare(&mut self, declaration: Declaration, title: Option<&Term>, body: Option<Term>, node: Node) {
