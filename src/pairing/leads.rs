@@ -127,7 +127,10 @@ pub fn read_likely_homes(files: &mut [FileFacts], library: &Library) {
                             && (lead.file == path || needles.len() > 3 || is_small || lead.is_beside(path))
                     })
                 };
+                // Its set-up may have gone to a hook, which leaves only the check's own line to go by.
+                let has_line = || lead.file == path && lead.lines.iter().any(|line| line.len() > 2 && held.holds(line));
                 has_title
+                    || has_line()
                     || has_check()
                         && (lead.file == path
                             || lead.lines.is_empty()
