@@ -54,6 +54,8 @@ def is_running_test_code(path: str, text: str, offset: int) -> bool:
     around = [with_decorators(lines, header) for header in [at, *headers(lines, at)]]
     if any(SKIPPED.search(header) for header in around):
         return False
+    if any("func" in lines[header] and lines[header + 1].lstrip().startswith("t.Skip") for header in headers(lines, at)):
+        return False
     if path.endswith(".rs"):
         return "tests" in path.split("/")[:-1] or any(re.search(r"#\[.*test", header) for header in around)
     return not (lines[at].lstrip().startswith("def test") and any(re.search(r"\bdef ", header) for header in around[1:]))
