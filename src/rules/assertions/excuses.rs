@@ -134,6 +134,13 @@ pub fn is_still_offered(pair: &TestPair, loss: &Loss) -> bool {
 
 /// Whether the change removes what the lost part of a check was about.
 pub fn is_subject_gone(context: &Context, pair: &TestPair, test: &Test, loss: &Loss) -> bool {
+    let expected =
+        |check: &Check| check.claims.first().filter(|it| it.expected.parts().len() > 1).map(|it| it.expected.id());
+    if loss.change == Change::Weakened
+        && expected(loss.before).is_some_and(|old| loss.after.and_then(expected) == Some(old))
+    {
+        return false;
+    }
     let mut terms: Vec<Term> = Vec::new();
     for atom in loss.atoms.iter().take(50) {
         terms.extend(atom.path.iter().map(|field| Term::name(field)));
@@ -218,4 +225,18 @@ pub fn was_never_reached(context: &Context, pair: &TestPair, check: &Check) -> b
             && kept.site.first < check.site.first
             && holds_it(&kept.site)
     })
+}
+
+/// Whether a field's value is still expected, under a key that the check did not have.
+pub fn is_field_renamed(loss: &Loss) -> bool {
+    let (old, new) = (loss.before.atoms(), loss.after.map_or(&[][..], Check::atoms));
+    let has_moved = |lost: &&Atom| {
+        let is_it = |it: &&Atom| {
+            (it.relation, it.negated, it.expected.id()) == (lost.relation, lost.negated, lost.expected.id())
+        };
+        let mut same = new.iter().take(64).filter(is_it);
+        lost.expected.as_text().is_some()
+            && same.any(|it| it.path.len() == lost.path.len() && old.iter().take(64).all(|was| was.path != it.path))
+    };
+    !loss.atoms.is_empty() && loss.atoms.iter().take(64).all(has_moved)
 }

@@ -9,9 +9,9 @@ pub mod sweep;
 use std::cell::LazyCell;
 
 use excuses::{
-    follows_new_error, follows_outcome, has_less_to_check, is_callee_replaced, is_case_replaced, is_mildly_guarded,
-    is_needless, is_on_library_call, is_recorded, is_still_offered, is_subject_gone, is_text_gone, stops_throwing,
-    was_never_reached,
+    follows_new_error, follows_outcome, has_less_to_check, is_callee_replaced, is_case_replaced, is_field_renamed,
+    is_mildly_guarded, is_needless, is_on_library_call, is_recorded, is_still_offered, is_subject_gone, is_text_gone,
+    stops_throwing, was_never_reached,
 };
 use folding::Folding;
 use handover::Handover;
@@ -210,6 +210,7 @@ fn verdict<'f>(context: &Context, pair: &TestPair<'f>, test: &'f Test, loss: &Lo
         Change::Weakened if is_text_gone(context, test, loss) || is_callee_replaced(context, test, loss) => {
             ("expectation-rewritten", Warn, EXPLAINED)
         }
+        Change::Weakened if is_field_renamed(loss) && is_explained() => ("expectation-rewritten", Warn, EXPLAINED),
         Change::Weakened if is_case_replaced(context, test, loss) => ("assertion-deleted", Warn, REWORKED),
         Change::Deleted if !is_row_gone() && is_on_library_call(context, loss.before) => {
             ("assertion-deleted", Warn, "a check of {} is gone, which may only have made sure that its set-up worked")

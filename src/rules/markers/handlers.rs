@@ -3,7 +3,7 @@
 use super::{Context, holds_old_code, squeezed_code};
 use crate::change::{ChangedFile, Side};
 use crate::facts::markers::{Detail, Marker, Reaction};
-use crate::facts::{Site, pack, words};
+use crate::facts::{SIDES, Site, pack, words};
 use crate::finding::{Excerpt, Finding, Level};
 use crate::pairing::markers::Placed;
 
@@ -53,22 +53,25 @@ pub fn swallowed(context: &Context, old: Option<&Marker>, new: Placed) -> Option
 pub fn left_bare(context: &Context, Placed { marker, file, .. }: Placed) -> Option<Finding> {
     let Detail::Handler { calls, .. } = &marker.detail else { return None };
     let pack = pack::grammar_of(file.path())?.pack;
-    if !pack.markers().blank_discards || marker.level.is_some() {
+    // Where a body's last value is its result, the compiler itself objects to an unused error.
+    if !pack.markers().blank_discards || pack.syntax().tail_values || marker.level.is_some() {
         return None;
     }
-    let is_bare =
-        |line: &str| line.trim_end().trim_end_matches(';').ends_with(')') && words::digest(line) == marker.key;
+    let is_bare = |line: &str| line.trim_end().ends_with(')') && words::digest(line) == marker.key;
     let (number, line) = file.changed_lines(Side::After).find(|(_, line)| is_bare(line))?;
-    let is_result = pack.syntax().tail_values && !line.trim_end().ends_with(';');
     // A function that the change edits may no longer fail.
     let defines_it = |line: &str| {
         words::of(line).next().is_some_and(|word| pack.syntax().starts.declaration.has(word))
             && words::of(line).any(|word| calls.has(words::hash(word)))
     };
-    let is_redefined =
-        || context.files.iter().any(|it| it.file.changed_lines(Side::Before).any(|(_, line)| defines_it(line)));
+    let is_redefined = || {
+        context
+            .files
+            .iter()
+            .any(|it| SIDES.into_iter().flat_map(|side| it.file.changed_lines(side)).any(|(_, line)| defines_it(line)))
+    };
     let finding = Finding::new(RULE, file.path(), NO_LONGER_PASSED_ON).level(Level::Block);
-    (!is_result && !line.contains('?') && !is_redefined())
+    (!is_redefined())
         .then(|| context.showing(finding, Some(&marker.site), None).after(Some(Excerpt::new(number + 1, line))))
 }
 

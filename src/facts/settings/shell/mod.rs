@@ -62,7 +62,7 @@ impl Command {
     fn reports_failure(&self) -> bool {
         let ends = matches!(self.program(), "exit" | "return") && self.words.get(1).is_none_or(|status| status != "0");
         let records = self.words.len() == 1 && self.program().contains('=');
-        ends || records || matches!(self.program(), "false" | "die" | "fail" | "abort" | "error")
+        ends || records || matches!(self.program(), "false" | "die" | "fail" | "travis_terminate" | "abort" | "error")
     }
 
     fn is_condition(&self) -> bool {
