@@ -9,6 +9,7 @@ mod vocabulary;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub use removal::{Removal, is_telling};
 use shrinking::Shrunk;
@@ -29,6 +30,8 @@ pub struct Edits<'f> {
     substantive: Vec<&'f FileFacts<'f>>,
     vocabulary: OnceLock<Vocabulary<'f>>,
     shrunk: OnceLock<Vec<Shrunk<'f>>>,
+    /// By the words of their names.
+    deleted_sources: OnceLock<FxHashMap<Vec<String>, Vec<&'f FileFacts<'f>>>>,
     reachable: Memo<(String, bool), bool>,
 }
 
@@ -41,7 +44,14 @@ impl<'f> Edits<'f> {
             files.par_iter().filter(|facts| edits_tests && is_substantive(facts)).collect();
         // Files that any test may depend on come first, since they need no search.
         substantive.sort_by_key(|facts| is_module(facts));
-        Self { library, substantive, vocabulary: OnceLock::new(), shrunk: OnceLock::new(), reachable: Memo::default() }
+        Self {
+            library,
+            substantive,
+            vocabulary: OnceLock::new(),
+            shrunk: OnceLock::new(),
+            deleted_sources: OnceLock::new(),
+            reachable: Memo::default(),
+        }
     }
 
     /// Does now what the first question about a removal would.

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edits;
 use super::vocabulary::{code_lines, source_lines, source_part, test_part};
@@ -127,11 +127,16 @@ impl Edits<'_> {
             parts.retain(|part| !["test", "tests", "spec"].contains(&part.as_str()));
             parts
         };
+        let deleted = self.deleted_sources.get_or_init(|| {
+            let mut by_name: FxHashMap<Vec<String>, Vec<&FileFacts>> = FxHashMap::default();
+            for facts in self.subjects().filter(|facts| facts.role == Role::Source && facts.file.after.is_none()) {
+                by_name.entry(name(facts.file.path())).or_default().push(facts);
+            }
+            by_name
+        });
         let own = name(&test.site.path);
-        let deleted = self.subjects().filter(|facts| facts.role == Role::Source && facts.file.after.is_none());
-        deleted.map(|facts| (facts, facts.file.path())).any(|(facts, file)| {
-            file == &*test.site.path || !own.is_empty() && name(file) == own && self.may_see(test, facts)
-        })
+        let mut namesakes = deleted.get(&own).into_iter().flatten();
+        namesakes.any(|facts| facts.file.path() == &*test.site.path || !own.is_empty() && self.may_see(test, facts))
     }
 
     /// Whether a file declares this name at its top level.

@@ -85,13 +85,12 @@ impl<'a, 'c> Heirs<'a, 'c> {
     }
 
     /// Whether the test or row that stood here lives on.
-    pub fn has_rewrite_of(&self, site: &Site, is_subject_edited: bool) -> bool {
-        let needed = match () {
-            _ if self.is_outgrown(site) => KEPT_IN_PLACE,
-            _ if is_subject_edited => KEPT_BESIDE_EDIT,
-            _ => KEPT,
-        };
-        self.share_kept(&site.path, &self.library.code(Side::Before, site)) >= needed
+    pub fn has_rewrite_of(&self, site: &Site, is_subject_edited: impl Fn() -> bool) -> bool {
+        let share = self.share_kept(&site.path, &self.library.code(Side::Before, site));
+        if self.is_outgrown(site) {
+            return share >= KEPT_IN_PLACE;
+        }
+        share >= KEPT || share >= KEPT_BESIDE_EDIT && is_subject_edited()
     }
 
     /// The words of every input and expected value that these checks spell out.

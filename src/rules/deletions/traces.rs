@@ -77,10 +77,11 @@ impl<'a, 'c> Traces<'a, 'c> {
         let is_for_site = |check: &&Check| {
             !check.is_from_hook && check.row.as_ref().is_none_or(|row| *site == test.site || row.site == *site)
         };
-        let (heirs, is_subject_edited) = (self.heirs(), self.context.edits.could_explain(test));
+        // This asks every changed file, so it waits until there is an heir.
+        let (heirs, is_subject_edited) = (self.heirs(), || self.context.edits.could_explain(test));
         let values = LazyCell::new(|| heirs.values_of(test, site, test.checks.iter().filter(is_for_site)));
         let takes_its_place = |heir: &Test| {
-            successor::is_same_case(self.context.library, test, heir, is_subject_edited)
+            successor::is_same_case(self.context.library, test, heir, is_subject_edited())
                 || successor::is_on_same_topic(test, heir) && self.is_sweep()
         };
         heirs.has_rewrite_of(site, is_subject_edited) && (self.loses_many_tests || heirs.keep(site, &values))
