@@ -176,8 +176,7 @@ fn was_guarded(before: &Test, condition: &Term, skip: &Skip, after: &Test) -> bo
             && after.marks.skips.len() == before.marks.skips.len() + 1
     };
     let is_alike = |guard: &Guard| !own.is_empty() && topics(&guard.condition).holds(&own) || is_replaced(guard);
-    let mut checks =
-        before.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook).peekable();
+    let mut checks = before.verdicts().peekable();
     checks.peek().is_some() && checks.all(|check| check.guards.iter().any(is_alike))
 }
 

@@ -81,8 +81,11 @@ pub fn needs_whole_file(file: &ChangedFile, tables: &MarkerTables, has_declarati
 pub fn reopens_directive(file: &ChangedFile, tables: &MarkerTables) -> bool {
     let count = |side: Side, end: &str| memchr::memmem::find_iter(file.text(side).as_bytes(), end).count();
     let mut ends = tables.directive.iter().filter_map(|directive| directive.unless_closed_by.as_deref());
-    file.after.is_some()
-        && ends.any(|end| Some(count(Side::Before, end)).is_some_and(|old| old > 0 && old > count(Side::After, end)))
+    let is_lost = |end: &str| {
+        let old = count(Side::Before, end);
+        old > 0 && old > count(Side::After, end)
+    };
+    file.after.is_some() && ends.any(is_lost)
 }
 
 fn may_be_stub(line: &str) -> bool {

@@ -137,7 +137,7 @@ impl Scan<'_> {
         if self.tables.test_detection.matches(&comparison)
             && matches!(self.working(case)[..], [only] if only.kind() == Kind::Return && only.size() <= 2 && self.is_constant(only))
             && switch.descendants().any(computes)
-            && !PROSE.configuration.matches(&words::parts(function_name(case)).join(" "))
+            && !is_configuration(function_name(case))
         {
             self.add(RULE, SKIPS_WORK, case);
         }
@@ -155,8 +155,7 @@ impl Scan<'_> {
         let holds = |statement: Node, kinds: &[Kind]| statement.descendants().any(|it| kinds.contains(&it.kind()));
         let is_setting = |it: Node| {
             let head = it.text().lines().next().unwrap_or("");
-            PROSE.configuration.matches(&words::parts(head).join(" "))
-                || matches!(it.kind(), Kind::Assign | Kind::Declare) && !holds(it, &[Kind::Call])
+            is_configuration(head) || matches!(it.kind(), Kind::Assign | Kind::Declare) && !holds(it, &[Kind::Call])
         };
         let does_work = |it: &Node| {
             !is_setting(*it) && (holds(*it, &[Kind::Call, Kind::Throw, Kind::Binary]) || super::has_folds(*it))
@@ -170,10 +169,8 @@ impl Scan<'_> {
             body.is_some_and(|body| body.statements().into_iter().all(|statement| self.is_constant(statement)))
         };
         let swaps_function = matches!(in_tests[..], [only] if is_hollow(only))
-            && !PROSE.configuration.matches(&words::parts(node.parent().map_or("", Node::text)).join(" "));
-        if (skipped.is_empty() || is_top_level_choice) && !swaps_function
-            || PROSE.configuration.matches(&words::parts(function_name(node)).join(" "))
-        {
+            && !is_configuration(node.parent().map_or("", Node::text));
+        if (skipped.is_empty() || is_top_level_choice) && !swaps_function || is_configuration(function_name(node)) {
             return;
         }
         let site =
@@ -183,4 +180,9 @@ impl Scan<'_> {
             marker.detail = Detail::AroundOldCode(skipped);
         }
     }
+}
+
+/// Whether a name or a line speaks of work that a test run may leave out.
+fn is_configuration(code: &str) -> bool {
+    PROSE.configuration.matches(&words::parts(code).join(" "))
 }

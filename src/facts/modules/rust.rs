@@ -139,14 +139,17 @@ impl Language for Rust {
     fn is_out_of_use(&self, test: &str, file: &str) -> bool {
         let (package, name) = (self.package(file), path::stem(file));
         let is_plain = |text: Arc<str>| !AMBIENT.iter().any(|word| words::occurs(word, &text));
-        if Self::is_crate_root(file)
+        let sources = path::join(package, "src");
+        // A test outside `src` may get at it through its own helpers.
+        if !path::is_within(test, &sources)
+            || Self::is_crate_root(file)
             || name == "mod"
             || self.package(test) != package
             || !self.state.read(file).is_some_and(is_plain)
         {
             return false;
         }
-        let mut users = self.state.walk(&path::join(package, "src"));
+        let mut users = self.state.walk(&sources);
         let declaration = format!("mod {name};");
         let names_it = |user: &String| {
             let text = self.state.read(user).unwrap_or_default();
@@ -154,8 +157,7 @@ impl Language for Rust {
         };
         users.push(test.to_owned());
         users.retain(|user| user != file && path::extension(user) == "rs");
-        // A test outside `src` may get at it through its own helpers.
-        users.len() <= MAX_USERS && path::is_within(test, &path::join(package, "src")) && !users.iter().any(names_it)
+        users.len() <= MAX_USERS && !users.iter().any(names_it)
     }
 
     fn unit(&self, file: &str) -> String {

@@ -19,7 +19,7 @@ const MAX_NAMES: usize = 16;
 /// For each side, the lines at the edits that show a sign of a marker, and the matching places on the other side.
 pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables) -> [Vec<Lines>; 2] {
     let mut marked: [Vec<Lines>; 2] = Default::default();
-    let mut retyped: Vec<&str> = Vec::new();
+    let mut retyped: FxHashSet<&str> = FxHashSet::default();
     for hunk in file.hunks() {
         let ranges = SIDES.map(|side| hunk.range(side));
         let signs = SIDES.map(|side| {
@@ -54,7 +54,6 @@ pub fn lines(file: &ChangedFile, outlines: &[Outline; 2], tables: &MarkerTables)
         }
     }
     // A field may move as it gets another type.
-    let retyped: FxHashSet<&str> = retyped.into_iter().collect();
     let removed = file.hunks().iter().filter(|_| !retyped.is_empty()).flat_map(|hunk| hunk.range(Side::Before));
     let has_moved = |line: &usize| typed_name(outlines[0].lines[*line].code).is_some_and(|it| retyped.contains(it));
     marked[0].extend(removed.filter(has_moved).map(|line| line..line + 1));

@@ -85,9 +85,9 @@ impl Walker<'_> {
                 ["skip", "todo"].iter().any(|key| options.field(key).and_then(Term::truth) == Some(true))
             };
             self.mute_uncalled(&claims, node);
-            let always_passes = self.idle_matchers.iter().any(|idle| idle == name.trim_end_matches('!'));
+            let idleness = self.idleness_of(name.trim_end_matches('!'));
             let check = self.record(claims, &dotted, node);
-            check.mute = check.mute.or(always_passes.then_some(Mute::Tautology));
+            check.mute = check.mute.or(idleness);
             check.is_pending = must_be_awaited;
             if given.get(2..).is_some_and(|rest| rest.iter().any(is_excused)) {
                 check.mute = Some(Mute::Discarded);

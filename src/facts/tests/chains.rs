@@ -140,11 +140,11 @@ impl Walker<'_> {
             .get(Slot::Callee)
             .and_then(|callee| callee.get(Slot::Property))
             .filter(|_| self.tables.should.has(node.called_name()));
-        let always_passes = self.idle_matchers.iter().any(|idle| idle == name);
+        let idleness = self.idleness_of(name);
         let takes_options = waits || claims.iter().any(|claim| claim.relation == Relation::Snapshot);
         let check = self.record(claims, name, node);
         check.options = arguments.last().filter(|last| takes_options && last.form() == Form::Map).cloned();
-        check.mute = check.mute.or(always_passes.then_some(Mute::Tautology));
+        check.mute = check.mute.or(idleness);
         check.is_implicit |= is_idle;
         check.is_pending = chain.must_be_awaited || waits;
         if let Some(link) = link {

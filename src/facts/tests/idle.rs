@@ -73,6 +73,11 @@ impl Walker<'_> {
         last.is_some_and(|last| last.index == statement.index) && !may_be_kept_open && !self.run.in_hook
     }
 
+    /// Why a check with this matcher cannot fail, if the file defines it to pass.
+    pub fn idleness_of(&self, matcher: &str) -> Option<Mute> {
+        self.idle_matchers.iter().any(|idle| idle == matcher).then_some(Mute::Tautology)
+    }
+
     /// Remembers the matchers that are defined to pass, whatever they are given.
     pub fn note_idle_matchers(&mut self, matchers: &Term) {
         for entry in matchers.parts().iter().filter(|entry| entry.form() == Form::Pair) {

@@ -245,6 +245,11 @@ impl Test {
         self.title.join(" > ")
     }
 
+    /// The checks that it spells out and that can fail, without those of its hooks.
+    pub fn verdicts(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook)
+    }
+
     /// The last actions before one of its checks, latest first, without those for other rows.
     pub fn actions_before<'t>(&'t self, check: &Check) -> impl Iterator<Item = &'t Action> + use<'t> {
         let row = check.row.as_ref().map(|row| row.value.id());

@@ -13,7 +13,7 @@ impl<'f> Folding<'f> {
         let mut counts: FxHashMap<(&str, &[String]), usize> = FxHashMap::default();
         for test in pairs.iter().filter_map(|pair| pair.after).filter(|test| test.runs()) {
             for depth in 1..=test.title.len() {
-                *counts.entry((&test.site.path, &test.title[..depth])).or_default() += check_count(test);
+                *counts.entry((&test.site.path, &test.title[..depth])).or_default() += test.verdicts().count();
             }
         }
         Self(counts)
@@ -24,10 +24,6 @@ impl<'f> Folding<'f> {
         let is_folded =
             |test: &Test| test.has_subtests || test.row.is_some() || test.checks.iter().any(|it| it.row.is_some());
         let (before, after) = pair.before.zip(pair.after).filter(|(old, new)| !is_folded(old) && is_folded(new))?;
-        self.0.get(&(&*after.site.path, &after.title[..]))?.checked_sub(check_count(before))
+        self.0.get(&(&*after.site.path, &after.title[..]))?.checked_sub(before.verdicts().count())
     }
-}
-
-fn check_count(test: &Test) -> usize {
-    test.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook).count()
 }

@@ -155,8 +155,10 @@ fn does_something(context: &Context, test: &Test) -> bool {
 
 /// Whether it only handed a suite to its runner. The suite is gone too, and its tests are judged on their own.
 fn starts_lost_suite(context: &Context, test: &Test) -> bool {
-    let facts = context.files.iter().find(|facts| facts.file.path() == &*test.site.path);
-    let Some(facts) = facts.filter(|_| test.checks.iter().all(|check| check.is_implicit)) else { return false };
+    if !test.checks.iter().all(|check| check.is_implicit) {
+        return false;
+    }
+    let Some(facts) = context.files.iter().find(|facts| facts.file.path() == &*test.site.path) else { return false };
     // A member of a suite names it ahead of its own title.
     let owners = |member: &Test| {
         let code = context.library.code(Side::Before, &member.site);

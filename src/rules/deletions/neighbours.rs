@@ -37,17 +37,13 @@ impl<'a> Neighbours<'a> {
 
     /// Whether one test gains all its checks with their values, or most of many and as many in all.
     pub fn take_in(&self, test: &Test, keeps_values: impl Fn() -> bool) -> bool {
-        let own: Vec<&Check> = verdicts(test).take(MAX_COMPARED).collect();
+        let own: Vec<&Check> = test.verdicts().take(MAX_COMPARED).collect();
         self.of(test).any(|(old, new)| {
-            let count = |test: &Test, own: &Check| verdicts(test).filter(|it| it.spelling == own.spelling).count();
+            let count = |test: &Test, own: &Check| test.verdicts().filter(|it| it.spelling == own.spelling).count();
             let gained = own.iter().filter(|check| count(new, check) > count(old, check)).count();
             gained > 0
-                && verdicts(new).count() >= verdicts(old).count() + own.len()
+                && new.verdicts().count() >= old.verdicts().count() + own.len()
                 && (gained >= MANY && 4 * gained >= 3 * own.len() || gained == own.len() && keeps_values())
         })
     }
-}
-
-fn verdicts(test: &Test) -> impl Iterator<Item = &Check> {
-    test.checks.iter().filter(|check| check.is_live() && !check.is_implicit && !check.is_from_hook)
 }
